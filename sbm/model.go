@@ -1,0 +1,132 @@
+// Package sbm defines the stochastic block model and draws graphs from it.
+package sbm
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/cavity/cavity/graph"
+)
+
+// MaxGroups is the largest number of groups in a model.
+const MaxGroups = 256
+
+// Model is a stochastic block model: a fraction Sizes[a] of the N nodes is in group a, and nodes
+// of groups a and b are joined with probability Affinity[a][b]/N. The paper writes γ_a and c_ab.
+type Model struct {
+	N        int
+	Sizes    []float64
+	Affinity [][]float64
+}
+
+// Q returns the number of groups.
+func (m Model) Q() int { return len(m.Sizes) }
+
+// GroupDegrees returns the mean degree of each group, c_a = Σ_b c_ab γ_b.
+func (m Model) GroupDegrees() []float64 {
+	degrees := make([]float64, m.Q())
+	for a, row := range m.Affinity {
+		for b, c := range row {
+			degrees[a] += float64(c * m.Sizes[b]) // the conversion forbids fusing, which differs by processor
+		}
+	}
+	return degrees
+}
+
+// MeanDegree returns c = Σ_a γ_a c_a.
+func (m Model) MeanDegree() float64 {
+	var c float64
+	for a, degree := range m.GroupDegrees() {
+		c += float64(m.Sizes[a] * degree)
+	}
+	return c
+}
+
+// Counts returns the number of nodes in each group: Nγ_a, rounded by largest remainder.
+func (m Model) Counts() []int {
+	var total float64
+	for _, size := range m.Sizes {
+		total += size
+	}
+	counts, order := make([]int, m.Q()), make([]int, m.Q())
+	remainders := make([]float64, m.Q())
+	left := m.N
+	for a, size := range m.Sizes {
+		whole, remainder := math.Modf(float64(m.N) * size / total)
+		counts[a], remainders[a], order[a] = int(whole), remainder, a
+		left -= counts[a]
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(remainders[b], remainders[a]) })
+	for _, a := range order[:left] {
+		counts[a]++
+	}
+	return counts
+}
+
+// ValidateGroups checks all but N: there are 1 to MaxGroups sizes, which sum to 1 within 1e-6, and
+// the affinity is a symmetric q × q matrix. No entry of either is negative or infinite.
+func (m Model) ValidateGroups() error {
+	q := m.Q()
+	if err := checkGroupCount(q); err != nil {
+		return err
+	}
+	var total float64
+	for a, size := range m.Sizes {
+		if !(size >= 0) {
+			return fmt.Errorf("sizes[%d] is %g: a size is a fraction from 0 to 1", a, size)
+		}
+		total += size
+	}
+	if math.Abs(total-1) > 1e-6 {
+		return fmt.Errorf("sizes sum to %.9g: they are fractions of the nodes, and must sum to 1", total)
+	}
+	if len(m.Affinity) != q {
+		return fmt.Errorf("affinity has %d rows: it needs one for each of the %d sizes", len(m.Affinity), q)
+	}
+	for a, row := range m.Affinity {
+		if len(row) != q {
+			return fmt.Errorf("affinity[%d] has %d entries: it needs one for each of the %d sizes", a, len(row), q)
+		}
+		for b, c := range row {
+			if !(c >= 0) || math.IsInf(c, 0) {
+				return fmt.Errorf("affinity[%d][%d] is %g: it must be a finite number, 0 or more", a, b, c)
+			}
+			if b < a && c != m.Affinity[b][a] {
+				return fmt.Errorf("affinity[%d][%d] is %g but affinity[%d][%d] is %g: the matrix must be symmetric", a, b, c, b, a, m.Affinity[b][a])
+			}
+		}
+	}
+	return nil
+}
+
+// Validate checks that graphs can be drawn from the model: it passes ValidateGroups, no edge
+// probability is above 1, and the expected graph is within the limits of package graph.
+func (m Model) Validate() error {
+	if err := m.ValidateGroups(); err != nil {
+		return err
+	}
+	if m.N < 1 || m.N > graph.MaxNodes {
+		return fmt.Errorf("n is %d: it must be from 1 to %d", m.N, graph.MaxNodes)
+	}
+	for a, row := range m.Affinity {
+		if c := slices.Max(row); c > float64(m.N) {
+			return fmt.Errorf("affinity[%d][%d] is %g, so the edge probability c_ab/n is above 1: raise n or lower the affinity", a, slices.Index(row, c), c)
+		}
+	}
+	if edges := m.ExpectedEdges(); edges > graph.MaxEdges {
+		return fmt.Errorf("the model gives about %.3g edges, and the limit is %d: lower n or the mean degree", edges, graph.MaxEdges)
+	}
+	return nil
+}
+
+// ExpectedEdges returns Nc/2, the mean number of edges to leading order in N.
+func (m Model) ExpectedEdges() float64 { return float64(m.N) * m.MeanDegree() / 2 }
+
+func checkGroupCount(q int) error {
+	if q < 1 || q > MaxGroups {
+		return fmt.Errorf("q is %d: a model has from 1 to %d groups", q, MaxGroups)
+	}
+	return nil
+}
