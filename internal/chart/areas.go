@@ -1,0 +1,130 @@
+package chart
+
+import (
+	"image/color"
+	"math"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// Box is a cell of a heat map, or a bar.
+type Box struct {
+	Left, Right, Bottom, Top float64
+	Color                    color.NRGBA
+	// Text is written in the box if it fits.
+	Text    string
+	Crossed bool
+	Hint
+}
+
+// Boxes are filled rectangles on linear axes.
+type Boxes []Box
+
+// DataRange implements plot.DataRanger.
+func (boxes Boxes) DataRange() (xmin, xmax, ymin, ymax float64) {
+	xmin, xmax, ymin, ymax = math.Inf(1), math.Inf(-1), math.Inf(1), math.Inf(-1)
+	for _, b := range boxes {
+		xmin, xmax, ymin, ymax = min(xmin, b.Left), max(xmax, b.Right), min(ymin, b.Bottom), max(ymax, b.Top)
+	}
+	return xmin, xmax, ymin, ymax
+}
+
+// Plot implements plot.Plotter.
+func (boxes Boxes) Plot(c draw.Canvas, p *plot.Plot) {
+	place := placer(c, p)
+	for _, b := range boxes {
+		area := vg.Rectangle{
+			Min: place(max(b.Left, p.X.Min), max(b.Bottom, p.Y.Min)),
+			Max: place(min(b.Right, p.X.Max), min(b.Top, p.Y.Max)),
+		}
+		size := area.Size()
+		if size.X <= 0 || size.Y <= 0 {
+			continue
+		}
+		fillSeamless(c, area, b.Color)
+		center := area.Min.Add(size.Scale(0.5))
+		if b.Crossed {
+			Style{Color: legibleOn(b.Color), Shape: Cross}.mark(c, center, min(markerRadius, size.X/2, size.Y/2))
+		}
+		if style := textStyle(smallSize, legibleOn(b.Color)); b.Text != "" && style.Width(b.Text)+2 < size.X && smallSize < size.Y {
+			style.XAlign = text.XCenter
+			c.FillText(style, center.Sub(vg.Point{Y: 0.45 * smallSize}), b.Text)
+		}
+		note(c, Target{Hint: b.Hint, Area: area})
+	}
+}
+
+// fillSeamless fills a little past the area, or antialiasing would draw a grid between neighbors.
+func fillSeamless(c draw.Canvas, area vg.Rectangle, fill color.Color) {
+	const bleed = 0.35
+	area.Min = vg.Point{X: max(area.Min.X-bleed, c.Min.X), Y: max(area.Min.Y-bleed, c.Min.Y)}
+	area.Max = vg.Point{X: min(area.Max.X+bleed, c.Max.X), Y: min(area.Max.Y+bleed, c.Max.Y)}
+	c.SetColor(fill)
+	c.Fill(area.Path())
+}
+
+// Region is a shaded polygon. A corner at an infinite Y lies on the panel's edge.
+type Region []Point
+
+// Plot implements plot.Plotter.
+func (r Region) Plot(c draw.Canvas, p *plot.Plot) {
+	place := placer(c, p)
+	var corners []vg.Point
+	for _, corner := range r {
+		if math.IsInf(corner.Y, 0) {
+			corner.Y = min(max(corner.Y, p.Y.Min), p.Y.Max)
+		}
+		corners = append(corners, place(corner.X, corner.Y))
+	}
+	c.FillPolygon(Shade, c.ClipPolygonXY(corners))
+}
+
+// Rule is a labeled line across the panel. It is left out if it lies off the axis.
+type Rule struct {
+	At         float64
+	Horizontal bool
+	Label      string
+	// OnDark draws it in white, for a heat map.
+	OnDark bool
+}
+
+// Plot implements plot.Plotter.
+func (r Rule) Plot(c draw.Canvas, p *plot.Plot) {
+	ink := Muted
+	if r.OnDark {
+		ink = legibleOn(Ink)
+	}
+	pen := draw.LineStyle{Color: ink, Width: 0.7, Dashes: []vg.Length{1.5, 2}}
+	style := textStyle(smallSize-1, ink)
+	style.XAlign = text.XRight
+	switch {
+	case r.Horizontal && p.Y.Min <= r.At && r.At <= p.Y.Max:
+		y := c.Y(p.Y.Norm(r.At))
+		c.StrokeLine2(pen, c.Min.X, y, c.Max.X, y)
+		c.FillText(style, vg.Point{X: c.Max.X - 4, Y: min(y+2, c.Max.Y-smallSize)}, r.Label)
+	case !r.Horizontal && p.X.Min <= r.At && r.At <= p.X.Max:
+		x := c.X(p.X.Norm(r.At))
+		c.StrokeLine2(pen, x, c.Min.Y, x, c.Max.Y)
+		style.Rotation = math.Pi / 2
+		c.FillText(style, vg.Point{X: max(x-2.5, c.Min.X+smallSize), Y: c.Max.Y - 4}, r.Label)
+	}
+}
+
+// Caption is text centered on a point, which takes no part in the axes' ranges.
+type Caption struct {
+	X, Y float64
+	Text string
+}
+
+// Plot implements plot.Plotter.
+func (t Caption) Plot(c draw.Canvas, p *plot.Plot) {
+	style := textStyle(labelSize-1, Muted)
+	style.XAlign = text.XCenter
+	at, half := placer(c, p)(t.X, t.Y), style.Width(t.Text)/2
+	if c.Contains(at) && c.ContainsX(at.X-half) && c.ContainsX(at.X+half) {
+		c.FillText(style, at, t.Text)
+	}
+}

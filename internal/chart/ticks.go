@@ -1,0 +1,85 @@
+package chart
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/plot"
+)
+
+// Number formats a value to six significant digits, with a true minus sign.
+func Number(value float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 6, 64), 64)
+	if size := math.Abs(value); size >= 1e9 || size < 1e-4 && size > 0 {
+		return withMinus(strconv.FormatFloat(rounded, 'g', -1, 64))
+	}
+	if value == math.Trunc(value) {
+		rounded = value
+	}
+	return withMinus(strconv.FormatFloat(rounded+0, 'f', -1, 64))
+}
+
+func withMinus(number string) string { return strings.ReplaceAll(number, "-", "−") }
+
+// Ticks marks a linear axis about six times, at multiples of 1, 2 or 5.
+type Ticks struct {
+	Whole bool // only at whole numbers
+}
+
+// Ticks implements plot.Ticker.
+func (t Ticks) Ticks(low, high float64) []plot.Tick {
+	// Long labels need more room, so there are fewer of them.
+	most := 7.0
+	if (high-low)*500 < max(math.Abs(low), math.Abs(high)) || high > 1e5 {
+		most = 4.5
+	}
+	step := math.Pow(10, math.Floor(math.Log10((high-low)/most)))
+	for _, factor := range []float64{1, 2, 5, 10} {
+		if step*factor*most >= high-low {
+			step *= factor
+			break
+		}
+	}
+	if t.Whole {
+		step = max(step, 1)
+	}
+	decimals := max(0, int(-math.Floor(math.Log10(step)+1e-9)))
+	first := math.Ceil(low/step - 1e-9)
+	var ticks []plot.Tick
+	for i := 0.0; i <= most && (first+i)*step <= high+1e-9*step; i++ {
+		value := (first + i) * step
+		ticks = append(ticks, plot.Tick{
+			Value: min(max(value, low), high),
+			Label: withMinus(strconv.FormatFloat(value, 'f', decimals, 64)),
+		})
+	}
+	return ticks
+}
+
+// logTicks labels powers of ten, and their doubles and halves where the range is short.
+type logTicks struct{}
+
+func (logTicks) Ticks(low, high float64) []plot.Tick {
+	decades := math.Log10(high / low)
+	if decades < 0.7 {
+		return Ticks{}.Ticks(low, high)
+	}
+	stride := int(decades/8) + 1
+	var ticks []plot.Tick
+	for power := int(math.Floor(math.Log10(low))); math.Pow10(power) <= high; power++ {
+		for digit := 1; digit <= 9; digit++ {
+			tick := plot.Tick{Value: float64(digit) * math.Pow10(power)}
+			switch {
+			case tick.Value < low || tick.Value > high || power%stride != 0 || digit > 1 && decades > 4:
+				continue
+			case digit == 1 && decades >= 2.2 && (low < 0.01 || high > 1e5):
+				tick.Label = "10" + superscript + Number(float64(power))
+			case digit == 1 || decades < 2.2 && (digit == 2 || digit == 5):
+				tick.Label = Number(tick.Value)
+			}
+			ticks = append(ticks, tick)
+		}
+	}
+	return ticks
+}
