@@ -1,8 +1,10 @@
 package chart
 
 import (
+	"cmp"
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
@@ -98,18 +100,45 @@ func (r Rule) Plot(c draw.Canvas, p *plot.Plot) {
 		ink = legibleOn(Ink)
 	}
 	pen := draw.LineStyle{Color: ink, Width: 0.7, Dashes: []vg.Length{1.5, 2}}
-	style := textStyle(smallSize-1, ink)
-	style.XAlign = text.XRight
 	switch {
 	case r.Horizontal && p.Y.Min <= r.At && r.At <= p.Y.Max:
 		y := c.Y(p.Y.Norm(r.At))
 		c.StrokeLine2(pen, c.Min.X, y, c.Max.X, y)
+		style := textStyle(smallSize, ink)
+		style.XAlign = text.XRight
 		c.FillText(style, vg.Point{X: c.Max.X - 4, Y: min(y+2, c.Max.Y-smallSize)}, r.Label)
 	case !r.Horizontal && p.X.Min <= r.At && r.At <= p.X.Max:
 		x := c.X(p.X.Norm(r.At))
 		c.StrokeLine2(pen, x, c.Min.Y, x, c.Max.Y)
-		style.Rotation = math.Pi / 2
-		c.FillText(style, vg.Point{X: max(x-2.5, c.Min.X+smallSize), Y: c.Max.Y - 4}, r.Label)
+	}
+}
+
+// shownRules returns the labeled upright rules that lie on the axis, from left to right.
+func (p *Panel) shownRules() []Rule {
+	rules := slices.DeleteFunc(slices.Clone(p.rules), func(r Rule) bool { return r.At < p.X.Min || r.At > p.X.Max })
+	slices.SortFunc(rules, func(a, b Rule) int { return cmp.Compare(a.At, b.At) })
+	return rules
+}
+
+// labelRules writes each label above its rule, pushing apart those that would touch.
+func (p *Panel) labelRules(data draw.Canvas) {
+	rules, style := p.shownRules(), textStyle(smallSize, Muted)
+	lefts, widths := make([]vg.Length, len(rules)), make([]vg.Length, len(rules))
+	for i, rule := range rules {
+		widths[i] = style.Width(rule.Label)
+		lefts[i] = data.X(p.X.Norm(rule.At)) - widths[i]/2
+	}
+	for range 20 {
+		for i := range rules {
+			lefts[i] = min(lefts[i], data.Max.X-widths[i])
+			if i > 0 {
+				overlap := max(0, lefts[i-1]+widths[i-1]+7-lefts[i])
+				lefts[i-1], lefts[i] = lefts[i-1]-overlap/2, lefts[i]+overlap/2
+			}
+		}
+	}
+	for i, rule := range rules {
+		data.FillText(style, vg.Point{X: lefts[i], Y: data.Max.Y + 2.5}, rule.Label)
 	}
 }
 

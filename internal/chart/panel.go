@@ -20,20 +20,29 @@ type Panel struct {
 	ColorBar *Scale
 	// Notice, if not empty, is written across the middle of the panel.
 	Notice string
+
+	rules []Rule // the upright ones with a label, which goes above the frame
+}
+
+// Add adds layers, each drawn over those before it.
+func (p *Panel) Add(layers ...plot.Plotter) {
+	p.Plot.Add(layers...)
+	for _, layer := range layers {
+		if rule, ok := layer.(Rule); ok && !rule.Horizontal && rule.Label != "" {
+			p.rules = append(p.rules, rule)
+		}
+	}
 }
 
 // New returns an empty panel.
 func New(xLabel, yLabel string) *Panel {
 	p := plot.New()
 	p.BackgroundColor = nil
-	p.Title.TextStyle = textStyle(labelSize, Ink)
-	p.Title.TextStyle.XAlign, p.Title.TextStyle.YAlign = text.XCenter, text.YTop
-	p.Title.Padding = 4
 	p.Legend.TextStyle = textStyle(smallSize, Ink)
 	p.X.Label.Text, p.Y.Label.Text = xLabel, yLabel
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Padding, axis.Label.Padding = 0, 4
-		axis.LineStyle, axis.Tick.LineStyle = frameStyle(), frameStyle()
+		axis.Width, axis.Tick.LineStyle = 0, frameStyle()
 		axis.Tick.Length, axis.Tick.Marker = 3.5, Ticks{}
 		restyle(&axis.Label.TextStyle, labelSize)
 		restyle(&axis.Tick.Label, smallSize)
@@ -102,14 +111,42 @@ func (Gridlines) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 }
 
-const colorBarWidth = 58
+// Room around the frame.
+const (
+	colorBarWidth = 56
+	titleHeight   = 16
+	ruleHeight    = 11
+)
 
-func (p *Panel) draw(c draw.Canvas) {
-	if p.ColorBar != nil {
-		c = draw.Crop(c, 0, -colorBarWidth, 0, 0)
+// headroom returns the height that the title and the rules' labels need.
+func (p *Panel) headroom() vg.Length {
+	height := vg.Length(2)
+	if p.Title.Text != "" {
+		height += titleHeight
 	}
-	p.Draw(c)
-	data := p.DataCanvas(c)
+	if len(p.shownRules()) > 0 {
+		height += ruleHeight
+	}
+	return height
+}
+
+// draw puts the frame's top at a given distance below the canvas's, so that neighbors line up.
+func (p *Panel) draw(c draw.Canvas, headroom vg.Length) {
+	corner, top := c.Max.Sub(vg.Point{X: 4, Y: headroom}), c.Max.Y
+	if p.ColorBar != nil {
+		corner.X -= colorBarWidth
+	}
+	untitled := *p.Plot
+	untitled.Title.Text = ""
+	for range 3 { // gonum shrinks the frame to fit the last tick's label, by an amount that depends on the size
+		c.Max = c.Max.Add(corner.Sub(untitled.DataCanvas(c).Max))
+	}
+	untitled.Draw(c)
+	data := untitled.DataCanvas(c)
+	title := textStyle(labelSize, Ink)
+	title.XAlign = text.XCenter
+	c.FillText(title, vg.Point{X: data.Center().X, Y: top - labelSize}, p.Title.Text)
+	p.labelRules(data)
 	data.SetLineStyle(frameStyle())
 	data.Stroke(data.Path())
 	if p.ColorBar != nil {

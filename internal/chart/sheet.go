@@ -55,13 +55,17 @@ func (s sheet) draw(canvas vg.CanvasSizer) {
 	whole := draw.New(canvas)
 	whole.SetColor(Paper)
 	whole.Fill(whole.Path())
+	var headroom vg.Length
+	for _, panel := range s.panels {
+		headroom = max(headroom, panel.headroom())
+	}
 	for i, panel := range s.panels {
 		c := whole
 		c.Min.X = vg.Length(i%s.columns)*s.cell.X + margin
 		c.Max.X = c.Min.X + s.cell.X - 2*margin
 		c.Max.Y -= vg.Length(i/s.columns)*(s.cell.Y+s.under) + margin
 		c.Min.Y = c.Max.Y - s.cell.Y + 2*margin
-		panel.draw(c)
+		panel.draw(c, headroom)
 		c.Max.Y = c.Min.Y
 		s.own[i].draw(c)
 	}
