@@ -1,0 +1,75 @@
+package embedded
+
+import (
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+)
+
+var (
+	//go:embed config.xml
+	clickHouseConfig string
+	//go:embed users.xml
+	clickHouseUsers string
+)
+
+func (s site) serveClickHouse(ctx context.Context, endpoint Endpoint, ready func()) error {
+	digest := func(account string) [sha256.Size]byte { return sha256.Sum256([]byte(endpoint.Passwords[account])) }
+	for extension, text := range map[string]string{
+		"xml":       clickHouseConfig,
+		"users.xml": fmt.Sprintf(clickHouseUsers, digest(Writer), digest(Reader)),
+		"sql":       "SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP;\n",
+	} {
+		if err := writePrivate(s.file(extension), []byte(text)); err != nil {
+			return err
+		}
+	}
+	// The engine runs its query files in turn, and serves while it waits for the last one to end.
+	last, end, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer last.Close()
+	context.AfterFunc(ctx, func() { end.Close() })
+
+	ended := make(chan error, 2)
+	go func() {
+		ended <- runEngine(os.Getenv(engineVariable), "clickhouse", "--path="+s.store(), "--listen_host="+loopback,
+			fmt.Sprint("--tcp_port=", portOf(endpoint.Address)), fmt.Sprint("--http_port=", portOf(endpoint.HTTPAddress)),
+			"--queries-file", s.file("sql"), fmt.Sprint("/dev/fd/", last.Fd()), "--config-file="+s.file("xml"))
+	}()
+	go func() {
+		if err := createDatabase(ctx, endpoint); err == nil {
+			ready()
+		} else if ctx.Err() == nil {
+			ended <- err
+		}
+	}()
+	return <-ended
+}
+
+// createDatabase waits for the engine to listen.
+func createDatabase(ctx context.Context, endpoint Endpoint) error {
+	conn, err := clickhouse.Open(&clickhouse.Options{
+		Addr: []string{endpoint.Address},
+		Auth: clickhouse.Auth{Username: Writer, Password: endpoint.Passwords[Writer]},
+	})
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	for {
+		err := conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS "+Database)
+		if !errors.Is(err, syscall.ECONNREFUSED) {
+			return err
+		}
+		time.Sleep(pollInterval)
+	}
+}
