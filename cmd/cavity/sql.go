@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cavity/cavity/internal/connect"
+	"github.com/cavity/cavity/internal/table"
+)
+
+func init() { commands = append(commands, newSQLCommand) }
+
+func newSQLCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "sql QUERY",
+		Short:   "Query the stored results",
+		Long:    "Run one ClickHouse query on the stored results. The views are runs, marginals, points and failures.\nWith - for QUERY, it is read from standard input.",
+		GroupID: groupExperiments,
+		Example: `  cavity sql "select epsilon, delta, overlap from points where experiment = 'quickstart'"
+  cavity sql --format parquet "select * from runs" > runs.parquet`,
+		Args: cobra.ExactArgs(1),
+	}
+	format := addFormatFlag(cmd)
+	write := cmd.Flags().Bool("write", false, "allow a statement that changes the store")
+	return withServers(cmd, func(ctx context.Context, args []string, servers *connect.Servers) error {
+		query := args[0]
+		if query == "-" {
+			text, err := io.ReadAll(cmd.InOrStdin())
+			if err != nil {
+				return err
+			}
+			query = string(text)
+		}
+		access := connect.ReadOnly
+		if *write {
+			access = connect.Writer
+		}
+		conn, err := servers.ClickHouse(ctx, access)
+		if err != nil {
+			return err
+		}
+		return table.Query(ctx, cmd.OutOrStdout(), *format, conn, query)
+	})
+}
+
+// addFormatFlag gives --format to a command that prints rows.
+func addFormatFlag(cmd *cobra.Command) *table.Format {
+	format := table.Text
+	cmd.Flags().Var(&format, "format", "table, csv, json or parquet")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(table.Formats(), cobra.ShellCompDirectiveNoFileComp))
+	return &format
+}

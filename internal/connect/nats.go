@@ -1,0 +1,154 @@
+package connect
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/cavity/cavity/internal/embedded"
+)
+
+// JetStream returns the connection to NATS, which reconnects for ever once it is made.
+func (s *Servers) JetStream(ctx context.Context) (jetstream.JetStream, error) {
+	return s.jetStream.get(func() (js jetstream.JetStream, err error) {
+		urls, options, err := s.natsOptions(ctx)
+		if err != nil {
+			return nil, err
+		}
+		err = s.reach(ctx, "NATS", "--nats", func() (err error) {
+			js, err = dialNATS(ctx, urls, options)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		s.clustered = js.Conn().ConnectedClusterName() != ""
+		s.opened("NATS", func(ctx context.Context) error { return checkNATS(ctx, js) }, func() {
+			if js.Conn().IsConnected() {
+				_ = js.Conn().FlushTimeout(time.Second) // an acknowledgement that is lost only costs a redelivery
+			}
+			js.Conn().Close()
+		})
+		return js, nil
+	})
+}
+
+// Replicas returns how many copies each stream should have. Call it after JetStream.
+func (s *Servers) Replicas() int {
+	if s.config.Replicas > 0 {
+		return s.config.Replicas
+	}
+	s.jetStream.mu.Lock()
+	defer s.jetStream.mu.Unlock()
+	if s.clustered {
+		return 3
+	}
+	return 1
+}
+
+func (s *Servers) natsOptions(ctx context.Context) (urls string, options []nats.Option, err error) {
+	log := s.config.Log
+	options = []nats.Option{
+		nats.Name("cavity"),
+		nats.Timeout(dialTimeout),
+		nats.MaxReconnects(-1),
+		nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectWait(retryInterval),
+		// The default takes over four minutes to notice a machine that has vanished.
+		nats.PingInterval(10 * time.Second),
+		nats.MaxPingsOutstanding(3),
+		nats.NoCallbacksAfterClientClose(),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost NATS", "error", err) }),
+		nats.ReconnectHandler(func(conn *nats.Conn) { log.Info("NATS is back", "address", conn.ConnectedAddr()) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS error", "error", err) }),
+	}
+	if s.config.NATS == "" {
+		share, endpoint, err := s.join(ctx, embedded.NATS)
+		return endpoint.Address, append(options, nats.SetCustomDialer(embeddedDialer{share}),
+			nats.UserInfo(embedded.Writer, endpoint.Passwords[embedded.Writer])), err
+	}
+
+	if !validNATS(s.config.NATS) {
+		return "", nil, errors.New("--nats is not a list of URLs like nats://USER:PASSWORD@HOST:4222; " + escapeAdvice)
+	}
+	// Set without nats.Secure, this is used only where the URL or the server asks for TLS.
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if err := s.config.addCertificates(config); err != nil {
+		return "", nil, err
+	}
+	options = append(options, func(o *nats.Options) error { o.TLSConfig = config; return nil })
+	if file := s.config.NATSCredentials; file != "" {
+		credentials := nats.UserCredentials(file)
+		if !strings.HasSuffix(file, ".creds") {
+			if credentials, err = nats.NkeyOptionFromSeed(file); err != nil {
+				return "", nil, fmt.Errorf("--nats-creds: %w", err)
+			}
+		}
+		options = append(options, credentials)
+	}
+	return s.config.NATS, options, nil
+}
+
+func validNATS(urls string) bool {
+	list := strings.Split(urls, ",")
+	for i, text := range list {
+		text = strings.TrimSpace(text)
+		if !strings.Contains(text, "://") {
+			if i > 0 && strings.Contains(text, "@") { // the rest of a password with a comma
+				return false
+			}
+			text = "nats://" + text
+		}
+		parsed, err := url.Parse(text)
+		if err != nil || misplacedAt(text) || parsed.Host == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, parsed.Scheme) {
+			return false
+		}
+	}
+	return true
+}
+
+func dialNATS(ctx context.Context, urls string, options []nats.Option) (jetstream.JetStream, error) {
+	conn, err := nats.Connect(urls, options...)
+	if errors.Is(err, nats.ErrAuthorization) || errors.Is(err, fs.ErrNotExist) || untrusted(err) {
+		return nil, refusal{err}
+	} else if err != nil {
+		return nil, err
+	}
+	js, err := jetstream.New(conn)
+	if err == nil {
+		err = checkNATS(ctx, js)
+	}
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return js, nil
+}
+
+func checkNATS(ctx context.Context, js jetstream.JetStream) error {
+	if !js.Conn().IsConnected() {
+		return nats.ErrDisconnected
+	}
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	_, err := js.AccountInfo(ctx)
+	return err
+}
+
+type embeddedDialer struct{ share *embedded.Server }
+
+func (d embeddedDialer) Dial(_, _ string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), dialTimeout)
+	defer cancel()
+	return d.share.Dial(ctx)
+}
