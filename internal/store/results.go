@@ -1,0 +1,149 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/cavity/cavity/schemas"
+)
+
+// In the rows below, NaN stands for NULL.
+
+// Parameters are the columns that describe a point.
+type Parameters struct {
+	Point    uint64  `ch:"point"`
+	N        uint32  `ch:"n"`
+	Q        uint32  `ch:"q"`
+	C        float64 `ch:"c"`
+	Epsilon  float64 `ch:"epsilon"`
+	Delta    float64 `ch:"delta"`
+	Coloring bool    `ch:"coloring"`
+	File     string  `ch:"file"`
+}
+
+// Mean is a row of the points view: means over the graphs of one point, start and number of steps.
+type Mean struct {
+	Parameters
+	Setting uint64 `ch:"setting"`
+	Init    string `ch:"init"`
+	Steps   uint32 `ch:"steps"`
+	Graphs  uint32 `ch:"graphs"`
+	// Converged is the fraction of the graphs whose best run converged.
+	Converged         float64 `ch:"converged"`
+	Overlap           float64 `ch:"overlap"`
+	OverlapSE         float64 `ch:"overlap_se"`
+	MarginalOverlap   float64 `ch:"marginal_overlap"`
+	MarginalOverlapSE float64 `ch:"marginal_overlap_se"`
+	RawOverlap        float64 `ch:"raw_overlap"`
+	RawOverlapSE      float64 `ch:"raw_overlap_se"`
+	NMI               float64 `ch:"nmi"`
+	NMISE             float64 `ch:"nmi_se"`
+	Confidence        float64 `ch:"confidence"`
+	ConfidenceSE      float64 `ch:"confidence_se"`
+	Purity            float64 `ch:"purity"`
+	PuritySE          float64 `ch:"purity_se"`
+	FreeEnergy        float64 `ch:"free_energy"`
+	FreeEnergySE      float64 `ch:"free_energy_se"`
+	Sweeps            float64 `ch:"sweeps"`
+	SweepsSE          float64 `ch:"sweeps_se"`
+}
+
+// Run is a row of the runs view, without its arrays.
+type Run struct {
+	RunID string `ch:"run_id"`
+	Parameters
+	Graph           uint32  `ch:"graph"`
+	Init            string  `ch:"init"`
+	Restart         uint32  `ch:"restart"`
+	Steps           uint32  `ch:"steps"`
+	Converged       bool    `ch:"converged"`
+	Sweeps          uint32  `ch:"sweeps"`
+	FreeEnergy      float64 `ch:"free_energy"`
+	LogLikelihood   float64 `ch:"log_likelihood"`
+	Overlap         float64 `ch:"overlap"`
+	MarginalOverlap float64 `ch:"marginal_overlap"`
+	RawOverlap      float64 `ch:"raw_overlap"`
+	NMI             float64 `ch:"nmi"`
+	Confidence      float64 `ch:"confidence"`
+	Purity          float64 `ch:"purity"`
+	Best            bool    `ch:"best"`
+	Relabeled       bool    `ch:"relabeled"`
+	Damping         float64 `ch:"damping"`
+	DegreeCorrected bool    `ch:"degree_corrected"`
+	// Seed draws the graph, and with Restart chooses a random start.
+	Seed    uint64  `ch:"seed"`
+	Edges   uint32  `ch:"edges"`
+	Seconds float64 `ch:"seconds"`
+	Worker  string  `ch:"worker"`
+}
+
+// RunDetail is a whole row of the runs view.
+type RunDetail struct {
+	Run
+	schemas.Diagnostics
+	Kernel       string    `ch:"kernel"`
+	Stored       time.Time `ch:"stored"`
+	HasMarginals bool      `ch:"has_marginals"`
+	Tolerance    float64   `ch:"tolerance"`
+	MaxSweeps    uint32    `ch:"max_sweeps"`
+	NoRelabel    bool      `ch:"no_relabel"`
+	NoDamping    bool      `ch:"no_damping"`
+	// Sizes and Affinity, row by row, are empty within the paper's family.
+	Sizes    []float64 `ch:"sizes"`
+	Affinity []float64 `ch:"affinity"`
+}
+
+// Failure is a row of the failures view. A message that named no known point has zero Parameters.
+type Failure struct {
+	Parameters
+	Graph  uint32    `ch:"graph"`
+	Error  string    `ch:"error"`
+	Worker string    `ch:"worker"`
+	Failed time.Time `ch:"failed"`
+}
+
+// OfExperiment is the condition that keeps one experiment's rows of runs or points, and takes its
+// name twice. The second half lets ClickHouse skip the runs of other points.
+const OfExperiment = "experiment = ? AND point IN (SELECT point FROM wanted WHERE experiment = ?)"
+
+// PointOrder sorts rows of runs or points so that each curve's rows are together.
+const PointOrder = "file, n, q, steps, init, delta, c, epsilon"
+
+// Means returns an experiment's rows of the points view, in PointOrder.
+func (s *Store) Means(ctx context.Context, name string) ([]Mean, error) {
+	return Rows[Mean](ctx, s, Select[Mean]("points WHERE "+OfExperiment+" ORDER BY "+PointOrder, name, name))
+}
+
+// BestRuns returns the best restart of each graph and start, among the runs to convergence.
+func (s *Store) BestRuns(ctx context.Context, name string) ([]Run, error) {
+	return Rows[Run](ctx, s, Select[Run]("runs WHERE "+OfExperiment+" AND best AND steps = 0 ORDER BY "+PointOrder+", graph", name, name))
+}
+
+// RunsAt returns the runs of one point, on the graphs numbered below a limit.
+func (s *Store) RunsAt(ctx context.Context, name string, point uint64, graphs int) ([]Run, error) {
+	const from = "runs WHERE experiment = ? AND point = ? AND graph < ? ORDER BY graph, steps, init, restart"
+	return Rows[Run](ctx, s, Select[Run](from, name, point, graphs))
+}
+
+// Run returns one run of an experiment, or ErrNotFound.
+func (s *Store) Run(ctx context.Context, name, id string) (RunDetail, error) {
+	type key struct {
+		Point   uint64 `ch:"point"`
+		Setting uint64 `ch:"setting"`
+		Graph   uint32 `ch:"graph"`
+	}
+	missing := fmt.Errorf("run %q of experiment %q: %w", id, name, ErrNotFound)
+	// The view compares a run with its graph's other restarts, so only these keys narrow its reading.
+	k, err := row[key](ctx, s, Select[key]("run_rows WHERE run_id = ?", id), missing)
+	if err != nil {
+		return RunDetail{}, err
+	}
+	const from = "runs WHERE experiment = ? AND point = ? AND setting = ? AND graph = ? AND run_id = ?"
+	return row[RunDetail](ctx, s, Select[RunDetail](from, name, k.Point, k.Setting, k.Graph, id), missing)
+}
+
+// Failures returns an experiment's first failures, up to a limit.
+func (s *Store) Failures(ctx context.Context, name string, limit int) ([]Failure, error) {
+	return Rows[Failure](ctx, s, Select[Failure]("failures WHERE experiment = ? ORDER BY failed LIMIT ?", name, limit))
+}

@@ -1,0 +1,150 @@
+// Package store reads and writes experiments and their runs in ClickHouse.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/cavity/cavity/schemas/migrations"
+)
+
+// Errors that callers tell apart.
+var (
+	ErrEmpty    = errors.New("nothing is stored yet: start with `cavity run quickstart`")
+	ErrNewer    = errors.New("the store was written by a newer cavity")
+	ErrNotFound = errors.New("not found")
+)
+
+// Store is a ClickHouse database with cavity's tables. It is safe for concurrent use.
+type Store struct{ conn driver.Conn }
+
+// New wraps a connection without touching it. A reader calls Check, and a writer Migrate.
+func New(conn driver.Conn) *Store { return &Store{conn} }
+
+// Conn returns the connection, for queries of the caller's own.
+func (s *Store) Conn() driver.Conn { return s.conn }
+
+// Check returns ErrEmpty if the tables are not there yet, and ErrNewer if this version cannot read them.
+func (s *Store) Check(ctx context.Context) error {
+	version, err := s.version(ctx)
+	if err == nil && version == 0 {
+		return ErrEmpty
+	}
+	return err
+}
+
+// Migrate brings the tables up to this version. Several processes may do so at once.
+func (s *Store) Migrate(ctx context.Context) error {
+	version, err := s.version(ctx)
+	if err != nil {
+		return err
+	}
+	const create = "CREATE TABLE IF NOT EXISTS format_versions (version UInt32) ENGINE = ReplacingMergeTree ORDER BY version"
+	for _, statements := range migrations.All()[version:] {
+		version++
+		for _, statement := range append(statements, create, fmt.Sprintf("INSERT INTO format_versions SELECT %d", version)) {
+			if err := s.conn.Exec(ctx, statement); err != nil {
+				return fmt.Errorf("creating version %d of the tables: %w", version, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Store) version(ctx context.Context) (int, error) {
+	var exists uint8
+	if err := s.conn.QueryRow(ctx, "EXISTS TABLE format_versions").Scan(&exists); err != nil || exists == 0 {
+		return 0, err
+	}
+	var version uint32
+	if err := s.conn.QueryRow(ctx, "SELECT max(version) FROM format_versions").Scan(&version); err != nil {
+		return 0, err
+	}
+	if known := len(migrations.All()); int(version) > known {
+		return 0, fmt.Errorf("%w: its format is version %d and this one reads up to %d, so upgrade cavity", ErrNewer, version, known)
+	}
+	return int(version), nil
+}
+
+// Query is SQL with a ? for each argument.
+type Query struct {
+	SQL  string
+	Args []any
+}
+
+// Select returns the query that fills a T from a view: a column for each ch tag, with NaN for NULL.
+func Select[T any](from string, args ...any) Query {
+	var list []string
+	for _, field := range taggedFields[T]() {
+		column := field.Tag.Get("ch")
+		if field.Type.Kind() == reflect.Float64 {
+			column = fmt.Sprintf("ifNull(%s, nan) AS %[1]s", column)
+		}
+		list = append(list, column)
+	}
+	return Query{"SELECT " + strings.Join(list, ", ") + " FROM " + from, args}
+}
+
+// Rows runs a query and returns a T for each row, matching columns to ch tags.
+func Rows[T any](ctx context.Context, s *Store, q Query) ([]T, error) {
+	var rows []T
+	err := s.conn.Select(ctx, &rows, q.SQL, q.Args...)
+	return rows, err
+}
+
+// row returns the first row of a query, or missing if it has none.
+func row[T any](ctx context.Context, s *Store, q Query, missing error) (T, error) {
+	var first T
+	rows, err := Rows[T](ctx, s, q)
+	if err != nil {
+		return first, err
+	}
+	if len(rows) == 0 {
+		return first, missing
+	}
+	return rows[0], nil
+}
+
+// insert writes rows, and returns once ClickHouse has them.
+func insert[T any](ctx context.Context, s *Store, table string, rows ...T) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	var columns []string
+	for _, field := range taggedFields[T]() {
+		columns = append(columns, field.Tag.Get("ch"))
+	}
+	// Asynchronous inserts are on by default from ClickHouse 26.3, and may be acknowledged unwritten.
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"async_insert": 0}))
+	batch, err := s.conn.PrepareBatch(ctx, fmt.Sprintf("INSERT INTO %s (%s)", table, strings.Join(columns, ", ")))
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", table, err)
+	}
+	defer batch.Close()
+	for i := 0; i < len(rows) && err == nil; i++ {
+		err = batch.AppendStruct(&rows[i])
+	}
+	if err == nil {
+		err = batch.Send()
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", table, err)
+	}
+	return nil
+}
+
+func taggedFields[T any]() []reflect.StructField {
+	var fields []reflect.StructField
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
+		if field.Tag.Get("ch") != "" {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}

@@ -1,0 +1,84 @@
+package schemas
+
+import (
+	"math"
+	"time"
+
+	"github.com/cavity/cavity/schemas/experiment"
+)
+
+// Forever is the expiry of marginals that are never deleted: the end of ClickHouse's DateTime.
+const Forever = math.MaxUint32
+
+// MarginalsUntil returns the expiry, in seconds since 1970, of the marginals that an experiment
+// asks for at some time. It is 0 if the experiment wants none.
+func MarginalsUntil(e *experiment.Experiment, now time.Time) uint32 {
+	switch {
+	case e.Marginals == experiment.NoMarginals:
+		return 0
+	case e.KeepMarginals == 0:
+		return Forever
+	}
+	return uint32(now.Add(e.KeepMarginals).Unix())
+}
+
+// Run is what is stored about one run, but for its marginals. The tags name its columns, in Arrow
+// and in ClickHouse. A number that the run lacks is NaN.
+type Run struct {
+	RunID   string `ch:"run_id"`
+	Point   uint64 `ch:"point"`
+	Setting uint64 `ch:"setting"`
+	Graph   uint32 `ch:"graph"`
+	Restart uint32 `ch:"restart"`
+	Seed    uint64 `ch:"seed"`
+	Edges   uint32 `ch:"edges"`
+
+	// Converged is true for a run of a fixed number of steps.
+	Converged       bool    `ch:"converged"`
+	Sweeps          uint32  `ch:"sweeps"`
+	FreeEnergy      float64 `ch:"free_energy"`
+	LogLikelihood   float64 `ch:"log_likelihood"`
+	Overlap         float64 `ch:"overlap"`
+	MarginalOverlap float64 `ch:"marginal_overlap"`
+	RawOverlap      float64 `ch:"raw_overlap"`
+	NMI             float64 `ch:"nmi"`
+	Confidence      float64 `ch:"confidence"`
+	Purity          float64 `ch:"purity"`
+	Relabeled       bool    `ch:"relabeled"`
+	Damping         float64 `ch:"damping"`
+	DegreeCorrected bool    `ch:"degree_corrected"`
+	Seconds         float64 `ch:"seconds"`
+	Worker          string  `ch:"worker"`
+	Kernel          string  `ch:"kernel"`
+	Diagnostics
+}
+
+// Diagnostics are the arrays of a run. Those that need the planted groups are empty without them.
+type Diagnostics struct {
+	// Residuals holds the largest change of a marginal in each sweep.
+	Residuals []float32 `ch:"residuals"`
+	// Matching and Confusion, row by row, are those of bp.Scores.
+	Matching  []int32  `ch:"matching"`
+	Confusion []uint32 `ch:"confusion"`
+	// These are the bins of bp.Scores.Calibration and ByDegree, field by field.
+	CalibrationValue   []float64 `ch:"calibration_value"`
+	CalibrationNodes   []uint32  `ch:"calibration_nodes"`
+	CalibrationCorrect []uint32  `ch:"calibration_correct"`
+	DegreeValue        []float64 `ch:"degree_value"`
+	DegreeNodes        []uint32  `ch:"degree_nodes"`
+	DegreeCorrect      []uint32  `ch:"degree_correct"`
+	// LearnedSizes and LearnedAffinity, row by row, are empty under known parameters.
+	LearnedSizes    []float64 `ch:"learned_sizes"`
+	LearnedAffinity []float64 `ch:"learned_affinity"`
+}
+
+// Result is a run as it travels: a row of a results message.
+type Result struct {
+	Run
+	Init  string `ch:"init"`
+	Steps uint32 `ch:"steps"`
+	// Planted holds each node's group, and Marginals its q probabilities. Both are empty if the
+	// run's marginals are not wanted.
+	Planted   []int16   `ch:"planted"`
+	Marginals []float32 `ch:"marginals"`
+}
