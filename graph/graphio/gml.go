@@ -1,0 +1,206 @@
+package graphio
+
+import (
+	"bytes"
+	"errors"
+	"html"
+	"strings"
+)
+
+// A gmlReader reads GML: lists in brackets of keys, each followed by a number, a string or a list.
+type gmlReader struct {
+	*text
+	*declaredGraph
+	depth          int
+	source, target []byte
+}
+
+// A gmlToken is valid until the next is read.
+type gmlToken struct {
+	kind  byte // one of [ ] ", 'w' for a word or number, or 0 at the end of the file
+	value []byte
+}
+
+func readGML(t *text, attribute string) (*Network, error) {
+	r := gmlReader{text: t, declaredGraph: newDeclaredGraph(attribute)}
+	graphs := 0
+	err := r.readList(func(key string, value gmlToken) error {
+		if key != "graph" || value.kind != '[' {
+			return r.skip(key, value)
+		}
+		if graphs++; graphs > 1 {
+			return errorAt(r.line, "a second graph begins: keep one in a file")
+		}
+		return r.readGraph()
+	})
+	if err != nil {
+		return nil, err
+	}
+	if graphs == 0 {
+		return nil, errors.New("it holds no list \"graph [ … ]\", as a GML file must")
+	}
+	return r.finish()
+}
+
+func (r *gmlReader) readGraph() error {
+	directed := false
+	err := r.readList(func(key string, value gmlToken) error {
+		switch {
+		case key == "node" && value.kind == '[':
+			return r.readNode()
+		case key == "edge" && value.kind == '[':
+			return r.readEdge()
+		case key == "directed":
+			directed = string(value.value) == "1"
+		}
+		return r.skip(key, value)
+	})
+	if directed {
+		r.directed = r.count + len(r.early)
+	}
+	return err
+}
+
+func (r *gmlReader) readNode() error {
+	line := r.line
+	node, err := r.beginNode()
+	if err != nil {
+		return err
+	}
+	err = r.readList(func(key string, value gmlToken) error {
+		switch {
+		case value.kind == '[':
+			return r.skip(key, value)
+		case key == "id":
+			return r.setID(node, value.value, r.line)
+		}
+		r.setAttribute(node, key, value.value)
+		return nil
+	})
+	if err == nil && r.ids[node] == "" {
+		return r.setID(node, nil, line)
+	}
+	return err
+}
+
+func (r *gmlReader) readEdge() error {
+	line, weighted := r.line, false
+	r.source, r.target = r.source[:0], r.target[:0]
+	err := r.readList(func(key string, value gmlToken) error {
+		switch key {
+		case "source":
+			r.source = append(r.source[:0], value.value...)
+		case "target":
+			r.target = append(r.target[:0], value.value...)
+		case "weight", "value":
+			weighted = true
+		}
+		return r.skip(key, value)
+	})
+	if err != nil {
+		return err
+	}
+	if weighted {
+		r.weighted++
+	}
+	return r.addEdge(r.source, r.target, line)
+}
+
+// skip passes over a value.
+func (r *gmlReader) skip(_ string, value gmlToken) error {
+	if value.kind == '[' {
+		return r.readList(r.skip)
+	}
+	return nil
+}
+
+// readList visits each key of a list. When the value opens a list, visit must read that.
+func (r *gmlReader) readList(visit func(key string, value gmlToken) error) error {
+	opened := r.line
+	if r.depth++; r.depth > MaxNesting {
+		return errorAt(r.line, "lists are nested deeper than the limit of %d", MaxNesting)
+	}
+	for {
+		token, err := r.token()
+		switch {
+		case err != nil:
+			return err
+		case token.kind == ']' && r.depth > 1, token.kind == 0 && r.depth == 1:
+			r.depth--
+			return nil
+		case token.kind == 0:
+			return errorAt(opened, "the list that opens here is never closed: the file may be cut short")
+		case token.kind != 'w' || isDigit(token.value[0]):
+			return errorAt(r.line, "%s stands where a key belongs", excerpt(token.value))
+		}
+		key := gmlKey(token.value)
+		if token, err = r.token(); err != nil {
+			return err
+		}
+		if token.kind == ']' || token.kind == 0 {
+			return errorAt(r.line, "the key %s has no value", excerpt(key))
+		}
+		if err := visit(key, token); err != nil {
+			return err
+		}
+	}
+}
+
+// gmlKey returns a key as a string. GML's own keys count in any case, and cost no allocation.
+func gmlKey(word []byte) string {
+	for _, key := range [...]string{"source", "target", "edge", "node", "id", "label", "value", "weight", "graph", "directed"} {
+		if len(word) == len(key) && (string(word) == key || strings.EqualFold(string(word), key)) {
+			return key
+		}
+	}
+	return string(word)
+}
+
+func (r *gmlReader) token() (gmlToken, error) {
+	if err := r.skipSpace(); err != nil || len(r.rest) == 0 {
+		return gmlToken{}, err
+	}
+	token, size := gmlToken{kind: r.rest[0]}, 1
+	switch token.kind {
+	case '[', ']':
+		token.value = r.rest[:1]
+	case '"':
+		if size = bytes.IndexByte(r.rest[1:], '"') + 2; size < 2 || size > MaxLine {
+			return token, errorAt(r.line, "the string that opens here is not closed within the limit of %d bytes", MaxLine)
+		}
+		token.value = r.rest[1 : size-1]
+		r.line += bytes.Count(token.value, []byte("\n"))
+		// Without a semicolon, the & is one that the writer did not escape, as in "a?b=1&copy=2".
+		if bytes.IndexByte(token.value, '&') >= 0 && bytes.IndexByte(token.value, ';') >= 0 {
+			token.value = []byte(html.UnescapeString(string(token.value)))
+		}
+	default:
+		for size < len(r.rest) && r.rest[size] > ' ' && r.rest[size] != '[' && r.rest[size] != ']' && r.rest[size] != '"' {
+			size++
+		}
+		if size >= MaxLine {
+			return token, errorAt(r.line, "a word is longer than the limit of %d bytes", MaxLine)
+		}
+		token = gmlToken{'w', r.rest[:size]}
+	}
+	r.rest = r.rest[size:]
+	return token, nil
+}
+
+// skipSpace passes blanks and comments.
+func (r *gmlReader) skipSpace() error {
+	for inComment := false; ; {
+		data, at := r.rest, 0
+		for ; at < len(data) && (data[at] <= ' ' || data[at] == '#' || inComment); at++ {
+			c := data[at]
+			inComment = (inComment || c == '#') && !isBreak(c)
+			if c == '\n' {
+				r.line++
+			}
+		}
+		r.rest = data[at:]
+		if err := r.fill(); err != nil || at < len(data) || len(r.rest) == 0 {
+			return err
+		}
+	}
+}

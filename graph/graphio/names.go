@@ -1,0 +1,150 @@
+package graphio
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Names holds the nodes' names as their file gave them. In an edge list, names that are whole
+// numbers come first, in numeric order, and the rest follow in alphabetical order. Formats that
+// declare their nodes keep that order.
+type Names struct {
+	numbers []uint32 // of the first nodes, increasing
+	texts   []string // of the rest
+}
+
+// Numbered returns the names first, first+1, … for n nodes.
+func Numbered(first, n int) Names {
+	numbers := make([]uint32, n)
+	for i := range numbers {
+		numbers[i] = uint32(first + i)
+	}
+	return Names{numbers: numbers}
+}
+
+// namesOf keeps a list of distinct names in its order.
+func namesOf(texts []string) Names {
+	numbers := make([]uint32, len(texts))
+	for i, name := range texts {
+		var ok bool
+		if numbers[i], ok = plainNumber([]byte(name)); !ok || i > 0 && numbers[i] <= numbers[i-1] {
+			return Names{texts: texts}
+		}
+	}
+	return Names{numbers: numbers}
+}
+
+// Len returns the number of nodes.
+func (n Names) Len() int { return len(n.numbers) + len(n.texts) }
+
+// Name returns a node's name.
+func (n Names) Name(node int) string {
+	if node < len(n.numbers) {
+		return strconv.Itoa(int(n.numbers[node]))
+	}
+	return n.texts[node-len(n.numbers)]
+}
+
+// finder returns a function that gives the node named by a key of keys, or −1.
+func (n Names) finder(keys *nameKeys) func(key uint32) int {
+	byKey := make(map[uint32]int, len(n.texts))
+	for i, name := range n.texts {
+		byKey[keys.key([]byte(name))] = len(n.numbers) + i
+	}
+	return func(key uint32) int {
+		if len(n.numbers) > 0 {
+			if guess := key - n.numbers[0]; int(guess) < len(n.numbers) && n.numbers[guess] == key {
+				return int(guess)
+			}
+		}
+		if node, found := slices.BinarySearch(n.numbers, key); found {
+			return node
+		}
+		if node, found := byKey[key]; found {
+			return node
+		}
+		return -1
+	}
+}
+
+// textKey is the first key that stands for a text. A key below it is the number that it names.
+const textKey = 1 << 31
+
+// nameKeys gives each name a 32-bit key, so that numbers need no table.
+type nameKeys struct {
+	texts  []string
+	byText map[string]uint32
+}
+
+func (k *nameKeys) key(name []byte) uint32 {
+	if number, ok := plainNumber(name); ok {
+		return number
+	}
+	if key, ok := k.byText[string(name)]; ok {
+		return key
+	}
+	if clean := cleanName(name); !bytes.Equal(clean, name) {
+		return k.key(clean)
+	}
+	if k.byText == nil {
+		k.byText = map[string]uint32{}
+	}
+	key, copied := textKey+uint32(len(k.texts)), string(name)
+	k.texts, k.byText[copied] = append(k.texts, copied), key
+	return key
+}
+
+func (k *nameKeys) name(key uint32) string {
+	if key < textKey {
+		return strconv.Itoa(int(key))
+	}
+	return k.texts[key-textKey]
+}
+
+// cleanName undoes what saving a file does to a name: accents stored apart, no-break spaces, a
+// byte-order mark where files were joined, and whole numbers written as 7.0 or 7.000e+00.
+func cleanName(name []byte) []byte {
+	if slices.ContainsFunc(name, func(c byte) bool { return c >= 0x80 }) {
+		name = bytes.ReplaceAll(bytes.TrimPrefix(name, []byte("\ufeff")), []byte("\u00a0"), []byte(" "))
+		return norm.NFC.Bytes(name)
+	}
+	whole, fraction, found := bytes.Cut(name, []byte("."))
+	if _, plain := plainNumber(whole); !found || !plain || len(fraction) == 0 {
+		return name
+	}
+	if len(bytes.Trim(fraction, "0")) == 0 {
+		return whole
+	}
+	// NumPy writes every digit. A spreadsheet's 1.23E+08 has lost some, and is left as it is.
+	if value, err := strconv.ParseFloat(string(name), 64); err == nil && len(fraction) > 15 && value == math.Floor(value) && value < 1<<53 {
+		return strconv.AppendInt(nil, int64(value), 10)
+	}
+	return name
+}
+
+// compareNames puts whole numbers of any length first, in numeric order.
+func compareNames(a, b string) int {
+	if x, y := isDigits(a), isDigits(b); x && y {
+		return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
+	} else if x {
+		return -1
+	} else if y {
+		return 1
+	}
+	return strings.Compare(a, b)
+}
+
+func isDigits(name string) bool {
+	for i := range len(name) {
+		if !isDigit(name[i]) {
+			return false
+		}
+	}
+	return name != ""
+}
