@@ -1,7 +1,7 @@
 package bp
 
 import (
-	"slices"
+	"math"
 
 	"github.com/cavity/cavity/sbm"
 )
@@ -40,7 +40,7 @@ type Result struct {
 
 // Marginal returns the probability of each group for one node.
 func (r *Result) Marginal(node int) []float32 {
-	q := r.Model.Q()
+	q := len(r.Model.Sizes)
 	return r.Marginals[node*q : (node+1)*q]
 }
 
@@ -48,10 +48,18 @@ func (r *Result) Marginal(node int) []float32 {
 func (r *Result) Groups() []int32 {
 	groups := make([]int32, r.Model.N)
 	for node := range groups {
-		marginal := r.Marginal(node)
-		groups[node] = int32(slices.Index(marginal, slices.Max(marginal)))
+		groups[node] = int32(mostProbable(r.Marginal(node)))
 	}
 	return groups
+}
+
+// mostProbable compares the probabilities' bits, which order as they do and need no branch.
+func mostProbable(marginal []float32) int {
+	var best uint64
+	for a, p := range marginal {
+		best = max(best, uint64(math.Float32bits(p))<<32|uint64(^uint32(a)))
+	}
+	return int(^uint32(best))
 }
 
 // Beats reports whether r is the better of two runs on one graph: the converged one, then the one

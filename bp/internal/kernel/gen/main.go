@@ -1,0 +1,103 @@
+// Command gen writes the kernel's assembly for one instruction set. Each routine equals the loop
+// of the same name in ../portable.go.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"go/token"
+	"go/types"
+	"log"
+	"os"
+	"strings"
+
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
+	"github.com/mmcloughlin/avo/ir"
+	"github.com/mmcloughlin/avo/pass"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// These repeat the constants of ../frame.go. They shape the code, so go_asm.h cannot supply them.
+const (
+	vectorBytes      = 64
+	tile             = 4
+	ahead            = 8
+	factorsPerSplit  = 4
+	exponentFloor    = -60
+	float32Mantissas = 23
+	float32Bias      = 127
+)
+
+// Beyond this q, the arithmetic outweighs the loops around it.
+const largestUnrolled = 5
+
+func main() {
+	arguments := flag.NewFlagSet("gen", flag.ExitOnError)
+	isa := arguments.String("isa", "", "avx512 or avx2")
+	flags := build.NewFlags(arguments)
+	if err := arguments.Parse(os.Args[1:]); err != nil {
+		log.Fatal(err)
+	}
+	lanes, ok := map[string]int{"avx512": 16, "avx2": 8}[*isa]
+	if !ok {
+		log.Fatalf("unknown instruction set %q", *isa)
+	}
+
+	f := &file{Context: build.NewContext(), lanes: lanes}
+	f.writeRoutines(strings.ToUpper(*isa), 0)
+	for q := 2; q <= largestUnrolled; q++ {
+		f.writeRoutines(fmt.Sprint(strings.ToUpper(*isa), "Q", q), q)
+	}
+
+	config := flags.Config()
+	config.Passes = append([]pass.Interface{pass.Func(includeOffsets)}, config.Passes...)
+	if lanes == 8 {
+		config.Passes = append(config.Passes, pass.InstructionPass(refuseHighRegisters))
+	}
+	os.Exit(build.Main(config, f.Context))
+}
+
+func (f *file) writeRoutines(suffix string, q int) {
+	for _, step := range []struct {
+		name  string
+		write func(*routine)
+	}{{"absorb", absorb}, {"settle", settle}, {"emit", emit}, {"pair", pair}} {
+		f.Function(step.name + suffix)
+		f.Attributes(attr.NOSPLIT)
+		f.Signature(signature())
+		step.write(newRoutine(f, q))
+		f.VZEROUPPER()
+		f.RET()
+	}
+}
+
+// signature names kernel.Frame without loading its package, which does not build without this output.
+func signature() *gotypes.Signature {
+	kernel := types.NewPackage("kernel", "kernel")
+	frame := types.NewTypeName(token.NoPos, kernel, "Frame", nil)
+	types.NewNamed(frame, types.NewStruct(nil, nil), nil)
+	kernel.Scope().Insert(frame)
+	s, err := gotypes.ParseSignatureInPackage(kernel, "func(f *Frame, lane int)")
+	if err != nil {
+		log.Fatal(err)
+	}
+	return s
+}
+
+// includeOffsets makes the offset of each field of Frame known as Frame_Field.
+func includeOffsets(f *ir.File) error {
+	f.Includes = append(f.Includes, "go_asm.h")
+	return nil
+}
+
+// refuseHighRegisters stops avo from handing AVX2 code the registers that only AVX-512 has.
+func refuseHighRegisters(i *ir.Instruction) error {
+	for _, r := range i.Registers() {
+		if r.Kind() == reg.KindVector && reg.ToPhysical(r).PhysicalIndex() >= 16 {
+			return fmt.Errorf("%s needs more than AVX2's 16 registers", i.Opcode)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,209 @@
+package main
+
+import (
+	"math"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func absorb(r *routine) {
+	mantissas, exponents := r.vectors("Mantissas"), r.vectors("Exponents")
+	one := r.float(1)
+	r.eachGroup(0, func(a group) {
+		r.store(one, a.of(mantissas))
+		r.store(r.zero(), a.of(exponents))
+	})
+
+	slots, messages, terms := r.slice("From", "Row"), r.slice("Messages"), r.slice("Terms")
+	memory := r.slice("Memory", "Row", "Q")
+	r.eachRow(func(left reg.GPVirtual) {
+		r.prefetch(slots)
+		message := r.newBelief(messages)
+		r.gather(slots, message)
+		r.normalize(message, one)
+		r.CMPQ(r.field("Memory"), operand.U8(0))
+		r.unless(r.JE, func() { r.damp(message, memory, one) })
+		if r.unrolled() {
+			r.eachGroup(0, func(a group) { r.store(message.get(a), a.of(messages)) })
+		}
+
+		// No term is above ½, so a maximum with this gives 1 in just the lanes with no edge.
+		padding := r.apply(r.VSUBPS, one, r.indicator(slots))
+		r.multiply(message, func(a group, term reg.VecVirtual) {
+			r.VMAXPS(padding, term, term)
+			r.store(term, a.of(terms))
+			r.combine(r.VMULPS, term, a.of(mantissas))
+		})
+		r.TESTQ(operand.U32(factorsPerSplit-1), left)
+		r.unless(r.JNZ, func() {
+			bias := r.integer(float32Bias)
+			r.eachGroup(0, func(a group) { r.split(r.load(a.of(mantissas)), bias, a.of(mantissas), a.of(exponents)) })
+		})
+
+		r.step(slots, vectorBytes)
+		r.advance("Stride", messages, terms)
+	})
+}
+
+// normalize turns odds into probabilities.
+func (r *routine) normalize(message belief, one reg.VecVirtual) {
+	total := r.unary(r.VMOVUPS, one)
+	r.eachGroup(1, func(a group) { r.VADDPS(message.get(a), total, total) })
+	first := r.apply(r.VDIVPS, one, total)
+	message.update(1, func(_ group, v reg.VecVirtual) { r.VMULPS(first, v, v) })
+	message.set(group{}, first)
+}
+
+func (r *routine) damp(message belief, memory operand.Mem, one reg.VecVirtual) {
+	damping := r.broadcast(r.field("Damping"))
+	rest := r.apply(r.VSUBPS, one, damping)
+	message.update(0, func(a group, v reg.VecVirtual) {
+		r.VMULPS(rest, v, v)
+		r.VFMADD231PS(a.of(memory), damping, v)
+		r.store(v, a.of(memory))
+	})
+	r.advance("Q", memory)
+}
+
+// multiply hands each t_a = Σ_b c_ab μ_b to use.
+func (r *routine) multiply(message belief, use func(a group, term reg.VecVirtual)) {
+	affinity := operand.Mem{Base: r.scalar("Affinity")}
+	r.eachTile(0, tile, func(a group, count int) {
+		terms := make([]reg.VecVirtual, count)
+		for j := range terms {
+			terms[j] = r.zero()
+		}
+		r.eachGroup(0, func(b group) {
+			v := message.get(b)
+			for j, term := range terms {
+				r.addScaled(term, v, affinity.Offset(4*j))
+			}
+			if r.unrolled() {
+				affinity = affinity.Offset(4 * tile)
+			} else {
+				r.step(affinity, 4*tile)
+			}
+		})
+		for j, term := range terms {
+			use(a.plus(j), term)
+		}
+	})
+}
+
+// split stores a product as a mantissa in [1, 2), and adds what it took out to the exponent.
+func (r *routine) split(product, bias reg.VecVirtual, mantissa, exponent operand.Mem) {
+	shift := r.apply(r.VPSUBD, r.apply(r.VPSRLD, product, operand.U8(float32Mantissas)), bias)
+	r.combine(r.VPADDD, shift, exponent)
+	r.store(r.apply(r.VPSUBD, product, r.apply(r.VPSLLD, shift, operand.U8(float32Mantissas))), mantissa)
+}
+
+func settle(r *routine) {
+	mantissas, exponents := r.vectors("Mantissas"), r.vectors("Exponents")
+	degrees := r.load(r.slice("Degrees", "Block"))
+	theta := r.broadcast(r.field("ThetaBase"))
+	r.addScaled(theta, r.unary(r.VCVTDQ2PS, degrees), r.field("ThetaSlope"))
+
+	weights := r.newBelief(mantissas)
+	scale := r.integer(math.MinInt32)
+	r.eachGroup(0, func(a group) {
+		prior := a.entry(r.field("Priors"), 8)
+		power := r.broadcast(prior)
+		r.VFNMADD231PS(r.broadcast(prior.Offset(4)), theta, power)
+		whole := r.unary(r.VCVTPS2DQ, power)
+		r.VSUBPS(r.unary(r.VCVTDQ2PS, whole), power, power)
+		weights.set(a, r.apply(r.VMULPS, r.exp2(power), a.of(mantissas)))
+		r.VPADDD(a.of(exponents), whole, whole)
+		r.store(whole, a.of(exponents))
+		r.VPMAXSD(whole, scale, scale)
+	})
+
+	norm, floor := r.zero(), r.integer(exponentFloor)
+	weights.update(0, func(a group, weight reg.VecVirtual) {
+		shift := r.apply(r.VPMAXSD, r.apply(r.VPSUBD, r.load(a.of(exponents)), scale), floor)
+		r.VPADDD(r.apply(r.VPSLLD, shift, operand.U8(float32Mantissas)), weight, weight)
+		r.VADDPS(weight, norm, norm)
+	})
+	r.store(norm, r.vectors("Norm"))
+	r.store(scale, r.vectors("Scale"))
+
+	marginals := r.slice("Marginals", "Block", "Q")
+	present := r.indicator(r.apply(r.VPADDD, degrees, r.integer(1)))
+	inverse := r.apply(r.VDIVPS, r.float(1), norm)
+	change, unsigned := r.zero(), r.integer(math.MaxInt32)
+	r.eachGroup(0, func(a group) {
+		marginal := r.apply(r.VMULPS, weights.get(a), inverse)
+		difference := r.apply(r.VSUBPS, marginal, a.of(marginals))
+		r.VMAXPS(r.apply(r.VANDPS, difference, unsigned), change, change)
+		r.store(marginal, a.of(marginals))
+		r.VMULPS(present, marginal, marginal)
+		r.combine(r.VADDPS, marginal, a.of(r.vectors("Counts")))
+		r.VMULPS(theta, marginal, marginal)
+		r.combine(r.VADDPS, marginal, a.of(r.vectors("Masses")))
+	})
+	r.combine(r.VMAXPS, r.apply(r.VMULPS, change, present), r.vectors("Change"))
+}
+
+func emit(r *routine) {
+	marginals := r.slice("Marginals", "Block", "Q")
+	node := r.newBelief(r.vectors("Mantissas"))
+	inverse := r.apply(r.VDIVPS, r.float(1), marginals)
+	r.eachGroup(1, func(a group) { node.set(a, r.apply(r.VMULPS, inverse, a.of(marginals))) })
+
+	slots, terms := r.slice("To", "Row"), r.slice("Terms")
+	odds := r.newBelief(r.slice("Cavities"))
+	r.eachRow(func(reg.GPVirtual) {
+		first := r.load(terms)
+		r.eachGroup(1, func(a group) {
+			odds.set(a, r.apply(r.VMULPS, r.apply(r.VDIVPS, first, a.of(terms)), node.get(a)))
+		})
+		r.scatter(slots, odds)
+		r.step(slots, vectorBytes)
+		r.advance("Stride", terms)
+	})
+}
+
+func pair(r *routine) {
+	marginals, slots := r.slice("Marginals", "Block", "Q"), r.slice("From", "Row")
+	terms, cavities := r.slice("Terms"), r.slice("Cavities")
+	mantissa, exponent := r.vectors("EdgeMantissa"), r.vectors("EdgeExponent")
+	visited, one, bias := r.broadcast(r.field("Visited")), r.float(1), r.integer(float32Bias)
+	r.eachRow(func(reg.GPVirtual) {
+		present, norm := r.indicator(slots), r.zero()
+		r.eachGroup(0, func(a group) {
+			cavity := r.apply(r.VDIVPS, r.apply(r.VMULPS, present, a.of(marginals)), a.of(terms))
+			r.store(cavity, a.of(cavities))
+			r.VADDPS(cavity, norm, norm)
+		})
+		// No norm is below 2, so a maximum with 1 changes just the lanes that do not count.
+		first := r.indicator(r.apply(r.VPSUBD, r.apply(r.VPMAXUD, visited, slots), visited))
+		factor := r.apply(r.VMAXPS, r.apply(r.VMULPS, norm, first), one)
+		r.split(r.apply(r.VMULPS, factor, mantissa), bias, mantissa, exponent)
+		r.step(slots, vectorBytes)
+		r.advance("Stride", terms, cavities)
+	})
+
+	pairs, stride := r.slice("Pairs"), r.GP64()
+	r.IMUL3Q(operand.U8(vectorBytes), r.field("Stride"), stride)
+	r.eachGroup(0, func(a group) {
+		r.eachTile(0, max(r.q, tile), func(b group, count int) {
+			sums := make([]reg.VecVirtual, count)
+			for j := range sums {
+				sums[j] = r.load(b.plus(j).of(pairs))
+			}
+			cavities, messages := r.slice("Cavities"), r.slice("Messages")
+			r.eachRow(func(reg.GPVirtual) {
+				cavity := r.load(a.of(cavities))
+				for j, sum := range sums {
+					r.VFMADD231PS(b.plus(j).of(messages), cavity, sum)
+				}
+				r.ADDQ(stride, cavities.Base)
+				r.ADDQ(stride, messages.Base)
+			})
+			for j, sum := range sums {
+				r.store(sum, b.plus(j).of(pairs))
+			}
+		})
+		r.ADDQ(stride, pairs.Base)
+	})
+}

@@ -1,0 +1,27 @@
+package kernel
+
+import "golang.org/x/sys/cpu"
+
+//go:generate go run -C gen . -isa avx512 -out ../avx512_amd64.s -stubs ../avx512_amd64.go -pkg kernel
+//go:generate go run -C gen . -isa avx2 -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg kernel
+
+func vectorTiers() []*Tier {
+	var tiers []*Tier
+	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512DQ {
+		tiers = append(tiers, &Tier{"avx512", routines{16, absorbAVX512, settleAVX512, emitAVX512, pairAVX512}, map[int]routines{
+			2: {16, absorbAVX512Q2, settleAVX512Q2, emitAVX512Q2, pairAVX512Q2},
+			3: {16, absorbAVX512Q3, settleAVX512Q3, emitAVX512Q3, pairAVX512Q3},
+			4: {16, absorbAVX512Q4, settleAVX512Q4, emitAVX512Q4, pairAVX512Q4},
+			5: {16, absorbAVX512Q5, settleAVX512Q5, emitAVX512Q5, pairAVX512Q5},
+		}})
+	}
+	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+		tiers = append(tiers, &Tier{"avx2", routines{8, absorbAVX2, settleAVX2, emitAVX2, pairAVX2}, map[int]routines{
+			2: {8, absorbAVX2Q2, settleAVX2Q2, emitAVX2Q2, pairAVX2Q2},
+			3: {8, absorbAVX2Q3, settleAVX2Q3, emitAVX2Q3, pairAVX2Q3},
+			4: {8, absorbAVX2Q4, settleAVX2Q4, emitAVX2Q4, pairAVX2Q4},
+			5: {8, absorbAVX2Q5, settleAVX2Q5, emitAVX2Q5, pairAVX2Q5},
+		}})
+	}
+	return tiers
+}

@@ -1,0 +1,144 @@
+package bp
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/cavity/cavity/bp/internal/kernel"
+)
+
+// A starting probability is never lower, so that all odds are finite.
+const smallestStart = 0x1p-60
+
+// start sets the first marginals and messages.
+func (s *state) start() {
+	mean := make([]float32, s.q)
+	for a, size := range s.model.Sizes {
+		mean[a] = float32(max(size, smallestStart))
+		if s.options.Start == Uniform {
+			mean[a] = 1 / float32(s.q)
+		}
+	}
+	for a := range mean {
+		s.marginals[a].Fill(mean[a])
+	}
+	for filled := s.q; filled < len(s.marginals); filled *= 2 {
+		copy(s.marginals[filled:], s.marginals[:filled])
+	}
+	if s.options.Start == Planted {
+		s.concentrate(s.options.Planted)
+	}
+	s.concentrate(s.options.Known)
+	s.weighMarginals()
+
+	switch s.options.Start {
+	case Random:
+		s.drawMessages(mean, 0.1)
+	case Uniform:
+		s.drawMessages(mean, 1)
+	case Prior, Planted:
+		s.sendMarginals()
+	}
+}
+
+// startFrom starts at another state's marginals, with its group a renamed labeling[a].
+func (s *state) startFrom(other *state, labeling []int) {
+	for first := 0; first < len(s.marginals); first += s.q {
+		for a, b := range labeling {
+			s.marginals[first+b] = other.marginals[first+a]
+		}
+	}
+	s.weighMarginals()
+	s.sendMarginals()
+}
+
+// concentrate puts all of a node's marginal on its group, for the nodes that have one.
+func (s *state) concentrate(groups []int32) {
+	for node, group := range groups {
+		if group < 0 {
+			continue
+		}
+		place := s.layout.Places[node]
+		block := s.marginals[place.Block()*s.q:][:s.q]
+		for a := range block {
+			block[a][place.Lane()] = smallestStart
+		}
+		block[group][place.Lane()] = 1
+	}
+}
+
+// weighMarginals works out the masses that the first field follows from.
+func (s *state) weighMarginals() {
+	l, w := s.layout, s.workers[0]
+	for stage, masses := range s.stageMasses {
+		for block := l.Chunks[l.Stages[stage]]; block < l.Chunks[l.Stages[stage+1]]; block++ {
+			var thetas kernel.Vector
+			for lane, degree := range &l.Degrees[block] {
+				if degree >= 0 {
+					thetas[lane] = w.ThetaBase + w.ThetaSlope*float32(degree)
+				}
+			}
+			for a := range masses {
+				var mass float32
+				for lane, marginal := range &s.marginals[block*s.q+a] {
+					mass += thetas[lane] * marginal
+				}
+				masses[a] += float64(mass)
+				s.masses[a] += float64(mass)
+			}
+		}
+	}
+}
+
+// sendMarginals makes each node's messages equal to its marginal: with every term at 1, there is
+// nothing for Emit to divide out.
+func (s *state) sendMarginals() {
+	l := s.layout
+	for _, w := range s.workers {
+		for k := range l.MaxRows {
+			for a := range s.q {
+				w.Terms[k*w.Stride+a].Fill(1)
+			}
+		}
+	}
+	for stage := range s.stageMasses {
+		chunks := l.Chunks[l.Stages[stage] : l.Stages[stage+1]+1]
+		s.crew.Do(len(chunks)-1, func(member, task int) {
+			w := s.workers[member]
+			for block := chunks[task]; block < chunks[task+1]; block++ {
+				l.Select(w.Frame, block)
+				if l.Blocks[block].Hub {
+					w.SpreadLane()
+				}
+				w.Emit()
+			}
+		})
+	}
+}
+
+// drawMessages makes each entry of each message mean[a]·(1 + spread·u), with u uniform on (−1, 1).
+func (s *state) drawMessages(mean []float32, spread float32) {
+	const slotsPerTask = 1 << 13
+	width := kernel.Width(s.q)
+	tasks := slices.Collect(slices.Chunk(s.messages, slotsPerTask*width))
+	low, step := 1-spread+spread/(1<<16), spread/(1<<15)
+	ratios := make([]float32, s.q-1)
+	for a := range ratios {
+		ratios[a] = mean[a+1] / mean[0]
+	}
+	s.crew.Do(len(tasks), func(_, task int) {
+		stream := uint64(s.options.Restart)<<32 | uint64(task)
+		random := rand.NewPCG(s.options.Seed, stream*0x9e3779b97f4a7c15)
+		// Each 64 random bits make four entries.
+		for odds := tasks[task]; len(odds) > 0; odds = odds[width:] {
+			bits := random.Uint64()
+			first := 1 / (low + step*float32(uint16(bits)))
+			for a, ratio := range ratios {
+				if bits >>= 16; a%4 == 3 {
+					bits = random.Uint64()
+				}
+				odds[a] = ratio * first * (low + step*float32(uint16(bits)))
+			}
+		}
+	})
+}
