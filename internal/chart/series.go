@@ -3,6 +3,7 @@ package chart
 import (
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -109,6 +110,8 @@ type Point struct {
 type Series struct {
 	Style
 	Points []Point
+	// Bars draws each point's YError as a bar, in place of the band.
+	Bars bool
 	// Halo edges the line in white, so that it shows on a heat map.
 	Halo bool
 }
@@ -147,11 +150,13 @@ func (s Series) Plot(c draw.Canvas, p *plot.Plot) {
 		above = append(above, place(point.X, point.Y+spread))
 		below = append(below, place(point.X, max(point.Y-spread, min(point.Y, p.Y.Min))))
 	}
-	if banded {
-		for i := range below {
-			above = append(above, below[len(below)-1-i])
+	if s.Bars || len(shown) == 1 {
+		for i := range shown {
+			s.bar(c, below[i], above[i])
 		}
-		c.FillPolygon(translucent(s.Color, 0x38), c.ClipPolygonXY(above))
+	} else if banded {
+		slices.Reverse(below)
+		c.FillPolygon(translucent(s.Color, 0x38), c.ClipPolygonXY(append(above, below...)))
 	}
 	if s.Line != 0 && len(line) > 1 {
 		clipped := c.ClipLinesXY(line)
@@ -169,15 +174,18 @@ func (s Series) Plot(c draw.Canvas, p *plot.Plot) {
 		if !c.Contains(line[i]) {
 			continue
 		}
-		if spread := orZero(point.XError); spread > 0 {
-			bar := []vg.Point{place(point.X-spread, point.Y), place(point.X+spread, point.Y)}
-			c.StrokeLines(draw.LineStyle{Color: s.Color, Width: 0.7}, c.ClipLinesXY(bar)...)
-		}
+		s.bar(c, place(point.X-orZero(point.XError), point.Y), place(point.X+orZero(point.XError), point.Y))
 		style := s.Style
 		style.Hollow = s.Hollow || point.Hollow
 		style.mark(c, line[i], radius)
 		reach := vg.Point{X: 4.5, Y: 4.5}
 		note(c, Target{Hint: point.Hint, Area: vg.Rectangle{Min: line[i].Sub(reach), Max: line[i].Add(reach)}, Round: true})
+	}
+}
+
+func (s Series) bar(c draw.Canvas, from, to vg.Point) {
+	if from != to {
+		c.StrokeLines(draw.LineStyle{Color: s.Color, Width: 0.7}, c.ClipLinesXY([]vg.Point{from, to})...)
 	}
 }
 

@@ -79,11 +79,11 @@ func (c *Choices) UnmarshalYAML(unmarshal func(any) error) error {
 	return nil
 }
 
-// PlotAxes returns the parameters that are numbers, and so can be an axis.
+// PlotAxes returns the parameters that are numbers, and so can be a heat map's axes.
 func PlotAxes() []string { return []string{"epsilon", "c", "delta", "q", "n", "steps"} }
 
 // PlotParameters returns the columns of the points view that tell its rows apart.
-func PlotParameters() []string { return append(PlotAxes(), "init") }
+func PlotParameters() []string { return append(PlotAxes(), "init", "file") }
 
 // PlotQuantities returns the columns of the points view that a panel can show.
 func PlotQuantities() []string {
@@ -136,7 +136,7 @@ func (p Plot) validateAxes() error {
 	case kind == Phases:
 		return cmp.Or(oneOf("x", p.X, []string{"c", "epsilon"}), oneOf("y", p.Y, []string{"delta"}))
 	}
-	checks := []error{oneOf("x", p.X, PlotAxes()), oneOf("y", p.Y, PlotQuantities())}
+	checks := []error{oneOf("x", p.X, PlotParameters()), oneOf("y", p.Y, PlotQuantities())}
 	if p.By != "" {
 		checks = append(checks, oneOf("by", p.By, PlotParameters()))
 	}

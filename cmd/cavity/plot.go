@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cavity/cavity/internal/chart"
+	"github.com/cavity/cavity/internal/connect"
+	"github.com/cavity/cavity/internal/figure"
+	"github.com/cavity/cavity/internal/store"
+	"github.com/cavity/cavity/schemas/experiment"
+)
+
+func init() { commands = append(commands, newPlotCommand) }
+
+func newPlotCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "plot NAME",
+		GroupID: groupExperiments,
+		Short:   "Draw an experiment's figure as SVG, PNG or PDF",
+		Long:    "Draw the plots that an experiment's file describes, from the runs stored so far.",
+		Example: "  cavity plot fig1 -o fig1.pdf\n" +
+			"  cavity plot quickstart -o time.png --panel '{x: epsilon, y: sweeps, log: true}'",
+		Args: cobra.ExactArgs(1),
+	}
+	output := cmd.Flags().StringP("output", "o", "", "`file` ending in .svg, .png or .pdf (default NAME.png)")
+	panels := cmd.Flags().StringArray("panel", nil, "a plot's `description`, in place of the experiment's own; repeat it for more panels")
+	return withServers(cmd, func(ctx context.Context, args []string, servers *connect.Servers) error {
+		if *output == "" {
+			*output = figure.FileName(args[0]) + ".png"
+		}
+		if err := chart.CheckPath(*output); err != nil {
+			return err
+		}
+		conn, err := servers.ClickHouse(ctx, connect.ReadOnly)
+		if err != nil {
+			return err
+		}
+		db := store.New(conn)
+		if err := db.Check(ctx); err != nil {
+			return err
+		}
+		data, err := figure.Load(ctx, db, args[0])
+		if err != nil {
+			return err
+		}
+		if len(*panels) > 0 {
+			source := data.Experiment.Source
+			source.Sets = append(source.Sets, "plots=["+strings.Join(*panels, ", ")+"]")
+			if data.Experiment, err = experiment.Parse(source); err != nil {
+				return err
+			}
+		}
+		if err := data.Save(ctx, *output); err != nil {
+			return err
+		}
+		fmt.Fprintln(cmd.ErrOrStderr(), "wrote", *output)
+		return nil
+	})
+}

@@ -1,0 +1,162 @@
+// Package figure turns an experiment's plot descriptions and its stored runs into panels, for
+// files and for the dashboard alike.
+package figure
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/plot"
+
+	"github.com/cavity/cavity/internal/chart"
+	"github.com/cavity/cavity/internal/store"
+	"github.com/cavity/cavity/schemas/experiment"
+)
+
+// Data is what an experiment's panels are drawn from.
+type Data struct {
+	Experiment *experiment.Experiment
+	// Rows holds all that the experiment asks for. A row with no graphs yet draws nothing, but
+	// holds its place, so that axes and colors stay put while the runs come in.
+	Rows []*store.Mean
+	// Link, if not nil, returns the address that a click on a row leads to.
+	Link func(*store.Mean) string
+}
+
+// Load reads an experiment and its means from the store.
+func Load(ctx context.Context, db *store.Store, name string) (*Data, error) {
+	type slot struct {
+		store.Parameters
+		Setting uint64 `ch:"setting"`
+		Init    string `ch:"init"`
+		Steps   uint32 `ch:"steps"`
+	}
+	var (
+		d      Data
+		means  []store.Mean
+		wanted []slot
+	)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { d.Experiment, err = db.Experiment(ctx, name); return err })
+	group.Go(func() (err error) { means, err = db.Means(ctx, name); return err })
+	group.Go(func() (err error) {
+		wanted, err = store.Rows[slot](ctx, db, store.Select[slot]("wanted WHERE experiment = ? ORDER BY "+store.PointOrder, name))
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	measured := make(map[[2]uint64]*store.Mean, len(means))
+	for i, mean := range means {
+		measured[[2]uint64{mean.Point, mean.Setting}] = &means[i]
+	}
+	for _, s := range wanted {
+		row := measured[[2]uint64{s.Point, s.Setting}]
+		if row == nil {
+			row = &store.Mean{Parameters: s.Parameters, Setting: s.Setting, Init: s.Init, Steps: s.Steps}
+		}
+		d.Rows = append(d.Rows, row)
+	}
+	return &d, nil
+}
+
+// Plots returns the experiment's plot descriptions, or else two that suit its grid: heat maps if
+// two parameters each take many values, and otherwise curves along the one that takes the most.
+func (d *Data) Plots() []experiment.Plot {
+	if len(d.Experiment.Plots) > 0 {
+		return d.Experiment.Plots
+	}
+	first, second := "overlap", "marginal_overlap"
+	if slices.ContainsFunc(d.Rows, func(row *store.Mean) bool { return row.Graphs > 0 && math.IsNaN(row.Overlap) }) {
+		first, second = "free_energy", "confidence" // files without labels have no overlap
+	}
+	counts := map[string]int{}
+	axes := slices.DeleteFunc(Varying(d.Rows), func(name string) bool { return name == "steps" || !isNumber(name) })
+	for _, name := range axes {
+		counts[name] = len(Values(d.Rows, name))
+	}
+	slices.SortStableFunc(axes, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
+	if len(axes) >= 2 && counts[axes[1]] > chart.Colors+1 {
+		x, y := axes[0], axes[1]
+		if x == "delta" {
+			x, y = y, x
+		}
+		return []experiment.Plot{{X: x, Y: y, Color: first}, {X: x, Y: y, Color: "sweeps", Log: true}}
+	}
+	x := slices.Concat(axes, Varying(d.Rows), []string{"init"})[0]
+	return []experiment.Plot{{X: x, Y: first}, {X: x, Y: second}}
+}
+
+// Panel draws one valid description.
+func (d *Data) Panel(p experiment.Plot) *chart.Panel {
+	rows := d.rowsOf(p)
+	panel := chart.New(axisLabel(p.X), axisLabel(p.Y))
+	panel.Title.Text = p.Title
+	if len(rows) == 0 {
+		panel.Notice = "no point of the experiment fits this plot"
+	} else if !slices.ContainsFunc(rows, func(row *store.Mean) bool { return row.Graphs > 0 }) {
+		panel.Notice = "no runs yet"
+	}
+	switch p.ResolvedKind() {
+	case experiment.Curves:
+		d.drawCurves(panel, p, rows)
+	case experiment.Heatmap:
+		d.drawHeatmap(panel, p, rows)
+	}
+	setRange(&panel.X, p.XRange)
+	setRange(&panel.Y, p.YRange)
+	return panel
+}
+
+// rowsOf returns the rows that a plot draws: those that it chooses and that have a place on its axes.
+func (d *Data) rowsOf(p experiment.Plot) []*store.Mean {
+	rows := d.Rows
+	for name, choices := range p.Where {
+		values := make([]Value, len(choices))
+		for i, choice := range choices {
+			values[i] = parseValue(name, choice)
+		}
+		rows = keep(rows, func(row *store.Mean) bool { return slices.Contains(values, parameter(row, name)) })
+	}
+	return keep(rows, func(row *store.Mean) bool {
+		placed := func(name string) bool { return !isNumber(name) || parameter(row, name) != missing }
+		// Along an axis of steps, a run to convergence has no place.
+		return placed(p.X) && placed(p.Y) && (row.Steps > 0 || p.X != "steps" && p.Y != "steps")
+	})
+}
+
+func keep(rows []*store.Mean, wanted func(*store.Mean) bool) []*store.Mean {
+	return slices.DeleteFunc(slices.Clone(rows), func(row *store.Mean) bool { return !wanted(row) })
+}
+
+func setRange(axis *plot.Axis, bounds []float64) {
+	if bounds != nil {
+		axis.Min, axis.Max = bounds[0], bounds[1]
+	}
+}
+
+// span makes an axis reach every row, measured or not.
+func span(axis *plot.Axis, rows []*store.Mean, name string) {
+	axis.Tick.Marker = chart.Ticks{Whole: name == "n" || name == "q" || name == "steps"}
+	for _, row := range rows {
+		at := parameter(row, name).number
+		axis.Min, axis.Max = min(axis.Min, at), max(axis.Max, at)
+	}
+}
+
+// hint describes a row, and one of its quantities, to a page.
+func (d *Data) hint(row *store.Mean, quantity string, parameters []string) chart.Hint {
+	if d.Link == nil {
+		return chart.Hint{}
+	}
+	mean, se := measure(row, quantity)
+	tip := Name(quantity) + " " + WithError(mean, se) + "\n" + chart.Plain(describe(row, parameters))
+	tip += "\n" + count(int(row.Graphs), "graph")
+	if row.Converged < 1 {
+		tip += ", " + chart.Number(math.Round((1-row.Converged)*float64(row.Graphs))) + " not converged"
+	}
+	return chart.Hint{Tip: tip, Link: d.Link(row)}
+}

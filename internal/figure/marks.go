@@ -1,0 +1,55 @@
+package figure
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cavity/cavity/internal/chart"
+	"github.com/cavity/cavity/internal/store"
+	"github.com/cavity/cavity/schemas/experiment"
+)
+
+// addMarks draws the description's own marks, and the Kesten–Stigum threshold if all rows share it.
+func addMarks(panel *chart.Panel, p experiment.Plot, rows []*store.Mean) {
+	onDark := p.ResolvedKind() == experiment.Heatmap
+	for _, mark := range p.Marks {
+		rule := chart.Rule{Label: mark.Label, OnDark: onDark}
+		if mark.X != nil {
+			rule.At = *mark.X
+		} else {
+			rule.At, rule.Horizontal = *mark.Y, true
+		}
+		panel.Add(rule)
+	}
+	if len(rows) == 0 || p.Threshold != nil && !*p.Threshold {
+		return
+	}
+	at := threshold(rows[0], p.X)
+	if slices.ContainsFunc(rows, func(row *store.Mean) bool { return threshold(row, p.X) != at }) {
+		return
+	}
+	label := "Kesten–Stigum"
+	if slices.ContainsFunc(rows, func(row *store.Mean) bool { return row.Delta != 0 }) {
+		label += " (" + phrase("delta", Value{}) + ")"
+	}
+	panel.Add(chart.Rule{At: at, Label: label, OnDark: onDark})
+	if p.X == "epsilon" {
+		panel.Add(chart.Rule{At: -at, Label: label, OnDark: onDark})
+	}
+}
+
+// threshold returns the value of c or epsilon at which |ε| = q√c for equal groups, or else NaN.
+func threshold(row *store.Mean, axis string) float64 {
+	q := float64(row.Q)
+	switch {
+	case math.IsNaN(row.Delta) || row.File != "":
+		return math.NaN()
+	case axis == "c" && row.Coloring:
+		return (q - 1) * (q - 1)
+	case axis == "c":
+		return row.Epsilon * row.Epsilon / (q * q)
+	case axis == "epsilon" && !row.Coloring:
+		return q * math.Sqrt(row.C)
+	}
+	return math.NaN()
+}
