@@ -4,21 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cavity/cavity/graph/graphio"
 	"github.com/cavity/cavity/sbm"
-	"github.com/cavity/cavity/schemas/experiment"
 )
 
 func init() { commands = append(commands, newGenerateCommand) }
 
 type generateFlags struct {
-	family                            sbm.Family
-	epsilon, model, output, labelsOut string
-	seed                              uint64
+	model             modelFlags
+	output, labelsOut string
+	seed              uint64
 }
 
 func newGenerateCommand() *cobra.Command {
@@ -34,13 +32,8 @@ func newGenerateCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
+	f.model.addTo(cmd)
 	flags := cmd.Flags()
-	flags.IntVar(&f.family.N, "n", 0, "number of nodes; with --model, in place of the file's")
-	flags.IntVar(&f.family.Q, "q", 2, "number of groups")
-	flags.Float64Var(&f.family.C, "c", 0, "mean degree")
-	flags.StringVar(&f.epsilon, "epsilon", "0", "c_in − c_out (not their ratio), or the word coloring")
-	flags.Float64Var(&f.family.Delta, "delta", 0, "step in size between groups; 0 makes them equal")
-	flags.StringVar(&f.model, "model", "", "model `FILE`, in place of --q, --c, --epsilon and --delta")
 	flags.Uint64Var(&f.seed, "seed", 1, "random seed")
 	flags.StringVarP(&f.output, "output", "o", "-", "write the graph to `FILE` (.txt, .csv or .tsv, and .gz)")
 	flags.StringVar(&f.labelsOut, "labels-out", "", "write each node's planted group to `FILE`")
@@ -60,7 +53,7 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if err := checkOutputs([]string{f.model}, f.output, f.labelsOut); err != nil {
+	if err := checkOutputs([]string{f.model.path}, f.output, f.labelsOut); err != nil {
 		return err
 	}
 	g, planted, err := model.Sample(f.seed)
@@ -74,45 +67,21 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 }
 
 func (f *generateFlags) readModel(cmd *cobra.Command) (sbm.Model, error) {
-	given := cmd.Flags().Changed
-	if f.model == "" {
-		if !given("n") || !given("c") {
-			return sbm.Model{}, errors.New("no model is given: pass --n and --c, with --q, --epsilon and --delta as needed, or --model FILE")
-		}
-		if f.family.Coloring = f.epsilon == "coloring"; !f.family.Coloring {
-			var err error
-			if f.family.Epsilon, err = strconv.ParseFloat(f.epsilon, 64); err != nil {
-				return sbm.Model{}, fmt.Errorf("--epsilon is %q: give c_in − c_out as a number, or the word coloring", f.epsilon)
-			}
-		}
-		return f.family.Model()
-	}
-
-	if given("q") || given("c") || given("epsilon") || given("delta") {
-		return sbm.Model{}, errors.New("--model takes the place of --q, --c, --epsilon and --delta: pass one or the others")
-	}
-	file, err := experiment.ReadModel(f.model)
+	file, err := f.model.read(cmd)
 	if err != nil {
 		return sbm.Model{}, err
 	}
-	if given("n") {
-		file.Model.N = f.family.N
-	} else if file.Model.N == 0 {
-		return sbm.Model{}, fmt.Errorf("%s gives no n: add it, or pass --n", f.model)
+	if file.Model.N == 0 {
+		return sbm.Model{}, errors.New("the model has no number of nodes: pass --n")
 	}
 	if file.DegreeCorrected {
-		fmt.Fprintf(cmd.ErrOrStderr(), "%s is degree-corrected and holds no degrees: every node gets θ = 1\n", f.model)
-		capProbabilities(file.Model)
-	}
-	return file.Model, nil
-}
-
-// capProbabilities lowers each affinity that would make an edge's probability more than 1. A model
-// learned from a dense group can have one.
-func capProbabilities(model sbm.Model) {
-	for _, row := range model.Affinity {
-		for b := range row {
-			row[b] = min(row[b], float64(model.N))
+		fmt.Fprintf(cmd.ErrOrStderr(), "%s is degree-corrected and holds no degrees: every node gets θ = 1\n", f.model.path)
+		// A dense group of low degrees can call for an edge probability above 1.
+		for _, row := range file.Model.Affinity {
+			for b := range row {
+				row[b] = min(row[b], float64(file.Model.N))
+			}
 		}
 	}
+	return file.Model, nil
 }

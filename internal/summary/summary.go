@@ -1,0 +1,127 @@
+// Package summary describes the result for one network: as text, as JSON and as a plot.
+package summary
+
+import (
+	"encoding/json"
+	"io"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cavity/cavity/bp"
+	"github.com/cavity/cavity/graph/graphio"
+)
+
+// Summary is what infer and fit print. Users' scripts rely on its JSON names.
+type Summary struct {
+	Nodes           int         `json:"nodes"`
+	Edges           int         `json:"edges"`
+	Q               int         `json:"q"`
+	FreeEnergy      Number      `json:"free_energy"`
+	LogLikelihood   Number      `json:"log_likelihood"`
+	Converged       bool        `json:"converged"`
+	Sweeps          int         `json:"sweeps"`
+	Steps           int         `json:"steps"`
+	Residual        Number      `json:"residual"`
+	SolveSeconds    float64     `json:"solve_seconds"`
+	Sizes           []float64   `json:"sizes"`
+	Affinity        [][]float64 `json:"affinity"`
+	DegreeCorrected bool        `json:"degree_corrected"`
+	// Confidence is the mean probability of the most probable group.
+	Confidence Number  `json:"confidence"`
+	Groups     []Group `json:"groups"`
+	*Truth
+	// Candidates are the models that fit compared.
+	Candidates []Candidate `json:"candidates,omitempty"`
+	// Choice says how fit chose among them.
+	Choice []string `json:"-"`
+}
+
+// Group describes the nodes whose most probable group it is.
+type Group struct {
+	Nodes      int    `json:"nodes"`
+	Confidence Number `json:"confidence"`
+	// Known is the label of the nodes that were pinned to the group, and Label its match in the truth.
+	Known string `json:"known,omitempty"`
+	Label string `json:"label,omitempty"`
+}
+
+// Truth compares the result with the true groups.
+type Truth struct {
+	Labeled         int    `json:"labeled"`
+	Overlap         Number `json:"overlap"`
+	MarginalOverlap Number `json:"marginal_overlap"`
+	RawOverlap      Number `json:"raw_overlap"`
+	NMI             Number `json:"nmi"`
+}
+
+// Candidate is the best fit of one model.
+type Candidate struct {
+	Q               int    `json:"q"`
+	DegreeCorrected bool   `json:"degree_corrected"`
+	LogLikelihood   Number `json:"log_likelihood"`
+	Score           Number `json:"score"`
+	Starts          int    `json:"starts"`
+}
+
+// Number is null in JSON where it is not finite.
+type Number float64
+
+// MarshalJSON implements json.Marshaler.
+func (n Number) MarshalJSON() ([]byte, error) {
+	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(n))
+}
+
+// New describes a result, and scores it if the network has labels.
+func New(network *graphio.Network, result *bp.Result, solving time.Duration) Summary {
+	q := result.Model.Q()
+	s := Summary{
+		Nodes: network.Graph.Nodes(), Edges: network.Graph.Edges(), Q: q,
+		FreeEnergy: Number(result.FreeEnergy), LogLikelihood: Number(result.LogLikelihood),
+		Converged: result.Converged, Sweeps: result.Sweeps, SolveSeconds: solving.Seconds(),
+		Sizes: result.Model.Sizes, Affinity: result.Model.Affinity, Groups: make([]Group, q),
+	}
+	if len(result.Residuals) > 0 {
+		s.Residual = Number(result.Residuals[len(result.Residuals)-1])
+	}
+	for node, group := range result.Groups() {
+		s.Groups[group].Nodes++
+		s.Groups[group].Confidence += Number(result.Marginals[node*q+int(group)])
+	}
+	for i, group := range s.Groups {
+		s.Confidence += group.Confidence / Number(s.Nodes)
+		s.Groups[i].Confidence /= Number(group.Nodes)
+	}
+	if network.Known != nil {
+		for class, group := range network.Known.Numbers(q) {
+			s.Groups[group].Known = network.Known.Classes[class]
+		}
+	}
+	if network.Labels != nil {
+		s.score(network.Labels, result)
+	}
+	return s
+}
+
+func (s *Summary) score(labels *graphio.Labels, result *bp.Result) {
+	planted := labels.Groups(s.Q)
+	scores := bp.Score(result, planted)
+	s.Truth = &Truth{0, Number(scores.Overlap), Number(scores.MarginalOverlap), Number(scores.RawOverlap), Number(scores.NMI)}
+	for _, label := range planted {
+		if label >= 0 {
+			s.Labeled++
+		}
+	}
+	numbers := labels.Numbers(s.Q)
+	for group, label := range scores.Matching {
+		if class := slices.Index(numbers, int32(label)); class >= 0 {
+			s.Groups[group].Label = labels.Classes[class]
+		}
+	}
+}
+
+// WriteJSON writes the summary as one object on one line.
+func (s Summary) WriteJSON(w io.Writer) error { return json.NewEncoder(w).Encode(s) }
