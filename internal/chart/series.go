@@ -13,7 +13,7 @@ import (
 // Shape is a marker. The zero value draws none.
 type Shape int
 
-// The markers. Swatch is a filled box, for the legend of an area.
+// The markers. Ring goes around another marker, and Swatch is a filled box, for the legend of an area.
 const (
 	Circle Shape = iota + 1
 	Triangle
@@ -21,6 +21,7 @@ const (
 	Diamond
 	Star
 	Cross
+	Ring
 	Swatch
 )
 
@@ -62,6 +63,8 @@ func (s Style) mark(c draw.Canvas, at vg.Point, radius vg.Length) {
 		c.StrokeLine2(pen, at.X-r, at.Y-r, at.X+r, at.Y+r)
 		c.StrokeLine2(pen, at.X-r, at.Y+r, at.X+r, at.Y-r)
 		return
+	case Ring:
+		radius = 5.2
 	case Triangle:
 		corners, radius = 3, 1.3*radius
 	case Square:
@@ -84,13 +87,16 @@ func (s Style) mark(c draw.Canvas, at vg.Point, radius vg.Length) {
 	}
 	outline[0].Type = vg.MoveComp
 	outline.Close()
-	if !s.Hollow {
+	switch {
+	case s.Shape == Ring:
+	case s.Hollow:
+		c.SetColor(Paper)
+		c.Fill(outline)
+	default:
 		c.SetColor(s.Color)
 		c.Fill(outline)
 		return
 	}
-	c.SetColor(Paper)
-	c.Fill(outline)
 	c.SetLineStyle(draw.LineStyle{Color: s.Color, Width: 0.8})
 	c.Stroke(outline)
 }

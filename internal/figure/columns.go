@@ -26,9 +26,18 @@ var missing = Value{word: "none"}
 // String returns the value as a plot's where takes it.
 func (v Value) String() string { return cmp.Or(v.word, strconv.FormatFloat(v.number, 'f', -1, 64)) }
 
+// Any returns the value as a string or a float64.
+func (v Value) Any() any {
+	if v.word != "" {
+		return v.word
+	}
+	return v.number
+}
+
 func isNumber(name string) bool { return slices.Contains(experiment.PlotAxes(), name) }
 
-func parseValue(name, text string) Value {
+// ParseValue reads a value of a valid plot's where.
+func ParseValue(name, text string) Value {
 	if !isNumber(name) {
 		return Value{word: text}
 	}
@@ -123,7 +132,8 @@ func Name(column string) string {
 	return cmp.Or(names[column], strings.ReplaceAll(column, "_", " "))
 }
 
-func axisLabel(column string) string {
+// AxisLabel returns what a column is called on an axis.
+func AxisLabel(column string) string {
 	i := chart.Italic
 	labels := map[string]string{
 		"epsilon":          i("ε") + " = " + i("c") + chart.Sub("in") + " − " + i("c") + chart.Sub("out"),

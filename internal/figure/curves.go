@@ -66,9 +66,14 @@ func (d *Data) drawCurves(panel *chart.Panel, p experiment.Plot, rows []*store.M
 		panel.Key = append(panel.Key, chart.Entry{Label: variants[i].label, Style: patterned(chart.Muted, i, joined)})
 	}
 	if unconverged {
-		panel.Key = append(panel.Key, chart.Entry{Label: "not converged", Style: chart.Style{Color: chart.Muted, Shape: chart.Circle, Hollow: true}})
+		panel.Key = append(panel.Key, Unconverged())
 	}
 	panel.Pad()
+}
+
+// Unconverged returns the legend's entry for hollow markers.
+func Unconverged() chart.Entry {
+	return chart.Entry{Label: "not converged", Style: chart.Style{Color: chart.Muted, Shape: chart.Circle, Hollow: true}}
 }
 
 func patterned(ink color.NRGBA, i int, joined bool) chart.Style {
@@ -103,7 +108,7 @@ func newPalette(panel *chart.Panel, by string, groups []group) []color.NRGBA {
 	}
 	if len(groups) > legendEntries && isNumber(by) {
 		value := func(i int) float64 { return parameter(groups[i].rows[0], by).number }
-		panel.ColorBar = &chart.Scale{Label: axisLabel(by), Ramp: chart.Viridis, Min: value(0), Max: value(len(groups) - 1)}
+		panel.ColorBar = &chart.Scale{Label: AxisLabel(by), Ramp: chart.Viridis, Min: value(0), Max: value(len(groups) - 1)}
 	}
 	for i, g := range groups {
 		switch {

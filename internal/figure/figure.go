@@ -93,7 +93,7 @@ func (d *Data) Plots() []experiment.Plot {
 // Panel draws one valid description.
 func (d *Data) Panel(p experiment.Plot) *chart.Panel {
 	rows := d.rowsOf(p)
-	panel := chart.New(axisLabel(p.X), axisLabel(p.Y))
+	panel := chart.New(AxisLabel(p.X), AxisLabel(p.Y))
 	panel.Title.Text = p.Title
 	if len(rows) == 0 {
 		panel.Notice = "no point of the experiment fits this plot"
@@ -111,25 +111,28 @@ func (d *Data) Panel(p experiment.Plot) *chart.Panel {
 	return panel
 }
 
-// rowsOf returns the rows that a plot draws: those that it chooses and that have a place on its axes.
-func (d *Data) rowsOf(p experiment.Plot) []*store.Mean {
-	rows := d.Rows
-	for name, choices := range p.Where {
+// Where returns the rows at which each named parameter has one of its values.
+func (d *Data) Where(where map[string]experiment.Choices) []*store.Mean {
+	rows := slices.Clone(d.Rows)
+	for name, choices := range where {
 		values := make([]Value, len(choices))
 		for i, choice := range choices {
-			values[i] = parseValue(name, choice)
+			values[i] = ParseValue(name, choice)
 		}
-		rows = keep(rows, func(row *store.Mean) bool { return slices.Contains(values, parameter(row, name)) })
+		rows = slices.DeleteFunc(rows, func(row *store.Mean) bool { return !slices.Contains(values, parameter(row, name)) })
 	}
-	return keep(rows, func(row *store.Mean) bool {
-		placed := func(name string) bool { return !isNumber(name) || parameter(row, name) != missing }
-		// Along an axis of steps, a run to convergence has no place.
-		return placed(p.X) && placed(p.Y) && (row.Steps > 0 || p.X != "steps" && p.Y != "steps")
-	})
+	return rows
 }
 
-func keep(rows []*store.Mean, wanted func(*store.Mean) bool) []*store.Mean {
-	return slices.DeleteFunc(slices.Clone(rows), func(row *store.Mean) bool { return !wanted(row) })
+// rowsOf returns the rows that a plot chooses and that have a place on its axes.
+func (d *Data) rowsOf(p experiment.Plot) []*store.Mean {
+	return slices.DeleteFunc(d.Where(p.Where), func(row *store.Mean) bool {
+		// Along an axis of steps, a run to convergence has none.
+		placeless := func(name string) bool {
+			return isNumber(name) && parameter(row, name) == missing || name == "steps" && row.Steps == 0
+		}
+		return placeless(p.X) || placeless(p.Y)
+	})
 }
 
 func setRange(axis *plot.Axis, bounds []float64) {

@@ -73,7 +73,7 @@ func edges(values []Value) []float64 {
 }
 
 func colorScale(p experiment.Plot, rows []*store.Mean) *chart.Scale {
-	scale := &chart.Scale{Label: axisLabel(p.Color), Ramp: chart.Viridis, Log: p.Log, Min: math.Inf(1), Max: math.Inf(-1)}
+	scale := &chart.Scale{Label: AxisLabel(p.Color), Ramp: chart.Viridis, Log: p.Log, Min: math.Inf(1), Max: math.Inf(-1)}
 	if p.Color == "sweeps" {
 		scale.Ramp = chart.Magma
 	}

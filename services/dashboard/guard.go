@@ -1,0 +1,41 @@
+package dashboard
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// Plots carry their styles inline. Nothing else does, and nothing comes from another host.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self'; " +
+	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// guard asks for the password, if there is one, and on loopback refuses any other host's name,
+// under which a web page could otherwise read the dashboard by rebinding its DNS.
+func guard(next http.Handler, loopback bool, password string) http.Handler {
+	wanted := sha256.Sum256([]byte(password))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		_, typed, _ := r.BasicAuth()
+		given := sha256.Sum256([]byte(typed))
+		switch {
+		case loopback && !namesLoopback(r.Host):
+			http.Error(w, "This dashboard answers only to localhost and loopback addresses.", http.StatusForbidden)
+		case password != "" && r.URL.Path != "/healthz" && subtle.ConstantTimeCompare(given[:], wanted[:]) == 0:
+			w.Header().Set("WWW-Authenticate", `Basic realm="cavity", charset="UTF-8"`)
+			http.Error(w, "Give the dashboard's password, with any user name.", http.StatusUnauthorized)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+func namesLoopback(host string) bool {
+	name := (&url.URL{Host: host}).Hostname()
+	return strings.EqualFold(name, "localhost") || net.ParseIP(name).IsLoopback()
+}

@@ -1,0 +1,162 @@
+package dashboard
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/cavity/cavity/internal/chart"
+	"github.com/cavity/cavity/internal/figure"
+	"github.com/cavity/cavity/internal/store"
+	"github.com/cavity/cavity/internal/table"
+)
+
+// How long a browser waits before it fetches a page again.
+const (
+	refreshBusy = time.Second
+	refreshIdle = 5 * time.Second
+	refreshRare = time.Minute
+)
+
+// page is what web/layout.html shows.
+type page struct {
+	Trail   []link // the pages above this one
+	Title   string
+	Lead    string
+	Status  *status
+	Facts   []fact
+	View    *view
+	Cards   []card
+	Links   []link // to the neighboring pages
+	Refresh time.Duration
+	// Away says that ClickHouse did not answer.
+	Away bool
+}
+
+type link struct{ Text, To string }
+
+type fact struct{ Name, Value string }
+
+// card is a plot, a table or a block of code, with the query that gives its numbers.
+type card struct {
+	ID, Title, Note string
+	Panel           *chart.Panel
+	Table           *grid
+	Code            string
+	Query           store.Query
+	// Wide cards take a whole row.
+	Wide bool
+	// SVG and CSV are the addresses of the downloads.
+	SVG, CSV string
+}
+
+// SQL returns the card's query with its arguments written in, ready for `cavity sql`.
+func (c card) SQL() string {
+	var text strings.Builder
+	for i, piece := range strings.Split(c.Query.SQL, "?") {
+		if i > 0 {
+			text.WriteString(literal(c.Query.Args[i-1]))
+		}
+		text.WriteString(piece)
+	}
+	return text.String()
+}
+
+// badAddress is a fault in the page's address.
+type badAddress struct{ error }
+
+// handle serves what build returns: as HTML, or one of its cards as a download.
+func (s *Server) handle(name string, build func(context.Context, url.Values) (*page, error)) http.Handler {
+	return gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		defer prometheus.NewTimer(s.seconds.WithLabelValues(name)).ObserveDuration()
+		w.Header().Set("Cache-Control", "no-store")
+		ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
+		defer cancel()
+		query := r.URL.Query()
+		p, err := build(ctx, query)
+		switch {
+		case r.Context().Err() != nil: // the visitor has left
+		case err != nil:
+			p, code := s.explain(ctx, err)
+			s.render(w, code, p)
+		case query.Has("download"):
+			s.download(w, r, p)
+		default:
+			for i := range p.Cards {
+				address := func(extension string) string {
+					query.Set("download", p.Cards[i].ID+extension)
+					return "?" + query.Encode()
+				}
+				p.Cards[i].SVG, p.Cards[i].CSV = address(".svg"), address(".csv")
+			}
+			s.render(w, http.StatusOK, p)
+		}
+	}))
+}
+
+// explain returns the page for an error, and its HTTP status.
+func (s *Server) explain(ctx context.Context, err error) (*page, int) {
+	home := []link{overviewLink()}
+	if _, bad := errors.AsType[badAddress](err); bad {
+		return &page{Trail: home, Title: "This address is not valid", Lead: err.Error()}, http.StatusBadRequest
+	}
+	// A store without tables fails every query, and is merely empty.
+	if errors.Is(err, store.ErrNotFound) || errors.Is(s.db.Check(ctx), store.ErrEmpty) {
+		return &page{Trail: home, Title: "Not found", Lead: "Nothing is stored at this address. If it is on its way, it will show here.", Refresh: refreshBusy}, http.StatusNotFound
+	}
+	s.log.Warn("a page could not be read from ClickHouse", "error", err)
+	p := &page{Title: "ClickHouse is not answering", Lead: "This page will come back by itself.", Refresh: refreshBusy, Away: true}
+	if s.db.Conn().Ping(ctx) == nil {
+		p.Title, p.Away = "The store could not be read", false
+	}
+	p.Cards = []card{{ID: "cause", Title: "Cause", Code: err.Error(), Wide: true}}
+	return p, http.StatusServiceUnavailable
+}
+
+func (s *Server) render(w http.ResponseWriter, code int, p *page) {
+	var html bytes.Buffer
+	if err := s.layout.ExecuteTemplate(&html, "layout.html", p); err != nil {
+		s.log.Error("a page could not be drawn", "error", err)
+		http.Error(w, "The page could not be drawn.", http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(code)
+	_, _ = html.WriteTo(w) // it fails only if the visitor has left
+}
+
+func (s *Server) download(w http.ResponseWriter, r *http.Request, p *page) {
+	file := r.URL.Query().Get("download")
+	id, format, _ := strings.Cut(file, ".")
+	i := slices.IndexFunc(p.Cards, func(c card) bool { return c.ID == id })
+	attach := func(mediaType string) {
+		if name := r.URL.Query().Get("name"); name != "" {
+			file = figure.FileName(name) + "-" + file
+		}
+		w.Header().Set("Content-Type", mediaType)
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file}))
+	}
+	switch {
+	case i >= 0 && format == "svg" && p.Cards[i].Panel != nil:
+		attach("image/svg+xml")
+		_, _ = w.Write(chart.SVG(p.Cards[i].Panel).SVG) // it fails only if the visitor has left
+	case i >= 0 && format == "csv" && p.Cards[i].Query.SQL != "":
+		attach("text/csv; charset=utf-8")
+		query := p.Cards[i].Query
+		if err := table.Query(r.Context(), w, table.CSV, s.db.Conn(), query.SQL, query.Args...); err != nil {
+			s.log.Warn("a download was cut short", "error", err)
+			panic(http.ErrAbortHandler) // breaks the connection, so that the browser keeps no partial file
+		}
+	default:
+		http.NotFound(w, r)
+	}
+}
