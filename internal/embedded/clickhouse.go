@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
 )
 
 var (
@@ -37,11 +39,22 @@ func (s site) serveClickHouse(ctx context.Context, endpoint Endpoint, ready func
 		return err
 	}
 	defer last.Close()
-	context.AfterFunc(ctx, func() { end.Close() })
+	// Unless it takes itself for interactive, it aborts when a client resets its connection or
+	// gives a wrong password. So it gets a terminal, which hangs up before the prompt can show.
+	keyboard, terminal, err := pty.Open()
+	if err != nil {
+		return fmt.Errorf("the engine needs a pseudo-terminal: %w", err)
+	}
+	defer terminal.Close()
+	if err := unix.Dup2(int(terminal.Fd()), unix.Stdin); err != nil {
+		return err
+	}
+	context.AfterFunc(ctx, func() { keyboard.Close(); end.Close() })
 
 	ended := make(chan error, 2)
 	go func() {
-		ended <- runEngine(os.Getenv(engineVariable), "clickhouse", "--path="+s.store(), "--listen_host="+loopback,
+		ended <- runEngine(os.Getenv(engineVariable), "clickhouse", "--interactive", "--disable_suggestion", "--history_file="+os.DevNull,
+			"--path="+s.store(), "--listen_host="+loopback,
 			fmt.Sprint("--tcp_port=", portOf(endpoint.Address)), fmt.Sprint("--http_port=", portOf(endpoint.HTTPAddress)),
 			"--queries-file", s.file("sql"), fmt.Sprint("/dev/fd/", last.Fd()), "--config-file="+s.file("xml"))
 	}()

@@ -208,11 +208,16 @@ func TestOnlyTheCredentialsOpenTheServers(t *testing.T) {
 		}
 		response.Body.Close()
 	}
+	engine := processID(servers.Data(), embedded.ClickHouse)
 	native := must(clickhouse.Open(&clickhouse.Options{Addr: []string{store.Address}}))
 	defer native.Close()
 	var text string
 	if err := native.QueryRow(ctx, "SELECT file('"+file+"')").Scan(&text); err == nil {
 		t.Errorf("default read %q over the native protocol", text)
+	}
+	time.Sleep(200 * time.Millisecond) // time for the engine to abort, if it wrongly would
+	if servers.Check(ctx) != nil || processID(servers.Data(), embedded.ClickHouse) != engine {
+		t.Error("a refused client brought ClickHouse down")
 	}
 	check(t, filepath.WalkDir(servers.Data(), func(path string, entry fs.DirEntry, _ error) error {
 		info, err := entry.Info()

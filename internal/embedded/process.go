@@ -88,7 +88,7 @@ func (s site) spawn(ctx context.Context, alive, start *os.File) error {
 		return err
 	}
 	defer reports.Close()
-	server.Stdout, server.Stderr = log, log
+	server.Stderr = log
 	server.ExtraFiles = []*os.File{alive, start, report}
 	err = server.Start()
 	report.Close()
