@@ -131,7 +131,7 @@ func (r refusal) Unwrap() error { return r.error }
 
 // reach calls try, and under Config.Wait calls it again until it succeeds or is refused.
 func (s *Servers) reach(ctx context.Context, server, flag string, try func() error) error {
-	for logged := ""; ; {
+	for logged := ""; ctx.Err() == nil; {
 		err := try()
 		switch {
 		case err == nil:
@@ -149,10 +149,10 @@ func (s *Servers) reach(ctx context.Context, server, flag string, try func() err
 		s.mu.Unlock()
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
 		case <-time.After(retryInterval):
 		}
 	}
+	return ctx.Err()
 }
 
 // once keeps the first value that is made without an error.

@@ -81,12 +81,13 @@ func (s *Servers) natsOptions(ctx context.Context) (urls string, options []nats.
 	if !validNATS(s.config.NATS) {
 		return "", nil, errors.New("--nats is not a list of URLs like nats://USER:PASSWORD@HOST:4222; " + escapeAdvice)
 	}
-	// Set without nats.Secure, this is used only where the URL or the server asks for TLS.
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if err := s.config.addCertificates(config); err != nil {
-		return "", nil, err
+	if strings.Contains(s.config.NATS, "tls://") || strings.Contains(s.config.NATS, "wss://") {
+		config := &tls.Config{MinVersion: tls.VersionTLS12}
+		if err := s.config.addCertificates(config); err != nil {
+			return "", nil, err
+		}
+		options = append(options, nats.Secure(config))
 	}
-	options = append(options, func(o *nats.Options) error { o.TLSConfig = config; return nil })
 	if file := s.config.NATSCredentials; file != "" {
 		credentials := nats.UserCredentials(file)
 		if !strings.HasSuffix(file, ".creds") {
@@ -102,7 +103,9 @@ func (s *Servers) natsOptions(ctx context.Context) (urls string, options []nats.
 func validNATS(urls string) bool {
 	list := strings.Split(urls, ",")
 	for i, text := range list {
-		text = strings.TrimSpace(text)
+		if text = strings.TrimSpace(text); text == "" && i > 0 {
+			continue
+		}
 		if !strings.Contains(text, "://") {
 			if i > 0 && strings.Contains(text, "@") { // the rest of a password with a comma
 				return false
@@ -117,11 +120,25 @@ func validNATS(urls string) bool {
 	return true
 }
 
+// hostsOf leaves out the users and passwords.
+func hostsOf(urls string) string {
+	hosts := strings.Split(urls, ",")
+	for i, text := range hosts {
+		hosts[i] = text[strings.LastIndexByte(text, '@')+1:]
+	}
+	return strings.Join(hosts, ",")
+}
+
 func dialNATS(ctx context.Context, urls string, options []nats.Option) (jetstream.JetStream, error) {
 	conn, err := nats.Connect(urls, options...)
-	if errors.Is(err, nats.ErrAuthorization) || errors.Is(err, fs.ErrNotExist) || untrusted(err) {
+	switch {
+	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrSecureConnWanted), errors.Is(err, fs.ErrNotExist):
 		return nil, refusal{err}
-	} else if err != nil {
+	case untrusted(err):
+		return nil, refusal{fmt.Errorf("%w (a private authority needs --tls-ca and a tls:// URL)", err)}
+	case errors.Is(err, nats.ErrNoServers):
+		return nil, fmt.Errorf("nothing listens at %s", hostsOf(urls))
+	case err != nil:
 		return nil, err
 	}
 	js, err := jetstream.New(conn)
