@@ -74,7 +74,7 @@ func (s Style) mark(c draw.Canvas, at vg.Point, radius vg.Length) {
 	case Star:
 		corners, radius = 10, 2.4*radius
 	case Swatch:
-		corners, turn, radius = 4, 0.5, 2.8*radius
+		corners, turn, radius = 4, 0.5, 2.3*radius
 	}
 	var outline vg.Path
 	for i := range corners {

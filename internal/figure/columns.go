@@ -175,8 +175,8 @@ func describe(row *store.Mean, parameters []string) string {
 	return strings.Join(phrases, ", ")
 }
 
-// WithError formats a mean to the second digit of its standard error, and to six digits without one.
-func WithError(mean, se float64) string {
+// withError formats a mean to the second digit of its standard error, and to six digits without one.
+func withError(mean, se float64) string {
 	if !(se > 1e-9) {
 		return chart.Number(mean)
 	}

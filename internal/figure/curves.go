@@ -33,52 +33,66 @@ func (d *Data) drawCurves(panel *chart.Panel, p experiment.Plot, rows []*store.M
 	panel.Add(chart.Gridlines{})
 	addMarks(panel, p, rows)
 
-	joined := isNumber(p.X)
+	// Beside theory, lines are the predictions and markers the measurements.
+	beside := isNumber(p.X) && slices.ContainsFunc(rows, func(row *store.Mean) bool { _, ok := d.question(p, row); return ok })
 	colors, variants := groupBy(rows, by), groupBy(rows, others...)
 	palette := newPalette(panel, by, colors)
-	unconverged := false
+	var lines, markers []plot.Plotter
 	for i, colored := range colors {
 		for _, curve := range groupBy(colored.rows, others...) {
 			pattern := slices.IndexFunc(variants, func(v group) bool { return v.label == curve.label })
-			series := chart.Series{Style: patterned(palette[i], pattern, joined)}
+			measured := chart.Series{Style: patterned(palette[i], pattern, p), Bars: !isNumber(p.X)}
 			if len(others) == 0 {
-				series.Shape = patterned(palette[i], i, joined).Shape // so that gray print tells them apart
+				measured.Shape = patterned(palette[i], i, p).Shape // so that gray print tells them apart
 			}
+			predicted := chart.Series{Style: chart.Style{Color: measured.Color, Line: measured.Line}}
+			slices.SortFunc(curve.rows, func(a, b *store.Mean) int { return cmp.Compare(position(a), position(b)) })
 			for _, row := range curve.rows {
-				point := chart.Point{X: position(row), Hollow: row.Graphs > 0 && row.Converged < 1}
+				point := chart.Point{X: position(row), Hollow: unconverged(row), Hint: d.hint(row, p, append([]string{p.X}, varying...))}
 				point.Y, point.YError = measure(row, p.Y)
-				point.Hint = d.hint(row, p.Y, append([]string{p.X}, varying...))
-				series.Points = append(series.Points, point)
-				unconverged = unconverged || point.Hollow
+				measured.Points = append(measured.Points, point)
+				predicted.Points = append(predicted.Points, chart.Point{X: point.X, Y: d.predicted(p, row)})
 			}
-			slices.SortFunc(series.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
-			series.Bars = !joined
-			panel.Add(series)
-			if entry := (chart.Entry{Label: colored.label, Style: series.Style}); len(others) == 0 && by != "" && panel.ColorBar == nil {
-				panel.Key = append(panel.Key, entry)
+			if beside {
+				measured.Line = 0
+				lines = append(lines, predicted)
 			}
+			markers = append(markers, measured)
 		}
-		if len(others) > 0 && panel.ColorBar == nil {
-			panel.Key = append(panel.Key, chart.Entry{Label: colored.label, Style: chart.Style{Color: palette[i], Line: chart.Solid}})
+		entry := chart.Entry{Label: colored.label, Style: markers[len(markers)-1].(chart.Series).Style}
+		if len(others) > 0 {
+			entry.Style = chart.Style{Color: palette[i], Shape: chart.Swatch}
+		}
+		if by != "" && panel.ColorBar == nil {
+			panel.Key = append(panel.Key, entry)
 		}
 	}
+	panel.Add(append(lines, markers...)...)
+	panel.Pad()
+
 	for i := 0; len(others) > 0 && i < min(len(variants), legendEntries); i++ {
-		panel.Key = append(panel.Key, chart.Entry{Label: variants[i].label, Style: patterned(chart.Muted, i, joined)})
+		panel.Key = append(panel.Key, chart.Entry{Label: variants[i].label, Style: patterned(chart.Muted, i, p)})
 	}
-	if unconverged {
+	if beside {
+		label := "lines: theory, " + chart.Italic("n") + " = ∞"
+		panel.Key = append(panel.Key, chart.Entry{Label: label, Style: chart.Style{Color: chart.Muted, Line: chart.Solid}})
+	}
+	if slices.ContainsFunc(rows, unconverged) {
 		panel.Key = append(panel.Key, Unconverged())
 	}
-	panel.Pad()
 }
+
+// unconverged reports whether the best run on any of a row's graphs did not converge.
+func unconverged(row *store.Mean) bool { return row.Graphs > 0 && row.Converged < 1 }
 
 // Unconverged returns the legend's entry for hollow markers.
 func Unconverged() chart.Entry {
 	return chart.Entry{Label: "not converged", Style: chart.Style{Color: chart.Muted, Shape: chart.Circle, Hollow: true}}
 }
 
-func patterned(ink color.NRGBA, i int, joined bool) chart.Style {
+func patterned(ink color.NRGBA, i int, p experiment.Plot) chart.Style {
 	style := chart.Style{Color: ink, Shape: chart.Circle + chart.Shape(i%patterns)}
-	if joined {
+	if isNumber(p.X) {
 		style.Line = chart.Solid + chart.Line(i%patterns)
 	}
 	return style

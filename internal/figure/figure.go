@@ -22,6 +22,8 @@ type Data struct {
 	// Rows holds all that the experiment asks for. A row with no graphs yet draws nothing, but
 	// holds its place, so that axes and colors stay put while the runs come in.
 	Rows []*store.Mean
+	// Predictions holds the theory that is drawn. Drawing never waits for more: see Unanswered.
+	Predictions *Predictions
 	// Link, if not nil, returns the address that a click on a row leads to.
 	Link func(*store.Mean) string
 }
@@ -35,7 +37,7 @@ func Load(ctx context.Context, db *store.Store, name string) (*Data, error) {
 		Steps   uint32 `ch:"steps"`
 	}
 	var (
-		d      Data
+		d      = Data{Predictions: new(Predictions)}
 		means  []store.Mean
 		wanted []slot
 	)
@@ -150,15 +152,17 @@ func span(axis *plot.Axis, rows []*store.Mean, name string) {
 	}
 }
 
-// hint describes a row, and one of its quantities, to a page.
-func (d *Data) hint(row *store.Mean, quantity string, parameters []string) chart.Hint {
+// hint describes a row, as a plot shows it, to a page.
+func (d *Data) hint(row *store.Mean, p experiment.Plot, parameters []string) chart.Hint {
 	if d.Link == nil {
 		return chart.Hint{}
 	}
-	mean, se := measure(row, quantity)
-	tip := Name(quantity) + " " + WithError(mean, se) + "\n" + chart.Plain(describe(row, parameters))
-	tip += "\n" + count(int(row.Graphs), "graph")
-	if row.Converged < 1 {
+	tip := Name(p.Quantity()) + " " + withError(measure(row, p.Quantity()))
+	if predicted := d.predicted(p, row); !math.IsNaN(predicted) {
+		tip += "\ntheory " + chart.Number(math.Round(1000*predicted)/1000)
+	}
+	tip += "\n" + chart.Plain(describe(row, parameters)) + "\n" + count(int(row.Graphs), "graph")
+	if unconverged(row) {
 		tip += ", " + chart.Number(math.Round((1-row.Converged)*float64(row.Graphs))) + " not converged"
 	}
 	return chart.Hint{Tip: tip, Link: d.Link(row)}

@@ -41,7 +41,7 @@ func (d *Data) drawHeatmap(panel *chart.Panel, p experiment.Plot, rows []*store.
 			panel.Y.Min, panel.Y.Max = min(panel.Y.Min, box.Bottom), max(panel.Y.Max, box.Top)
 			row := cell.rows[0]
 			if value, _ := measure(row, p.Color); !math.IsNaN(value) {
-				box.Color, box.Crossed, box.Hint = panel.ColorBar.Color(value), row.Converged < 1, d.hint(row, p.Color, []string{p.X, p.Y})
+				box.Color, box.Crossed, box.Hint = panel.ColorBar.Color(value), unconverged(row), d.hint(row, p, []string{p.X, p.Y})
 				cells, crossed = append(cells, box), crossed || box.Crossed
 			}
 		}

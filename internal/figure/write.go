@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"unicode"
 
@@ -30,8 +31,12 @@ func WriteAll(ctx context.Context, conn driver.Conn, name, dir string) ([]string
 	return paths, d.Save(ctx, paths...)
 }
 
-// Save draws all the experiment's plots as one figure, into each of the files.
-func (d *Data) Save(_ context.Context, paths ...string) error {
+// Save draws all the experiment's plots as one figure, into each of the files. It first works out
+// the theory that they need.
+func (d *Data) Save(ctx context.Context, paths ...string) error {
+	if err := d.Predictions.Answer(ctx, d.Unanswered(d.Plots()), runtime.GOMAXPROCS(0)); err != nil {
+		return err
+	}
 	var group errgroup.Group
 	for _, path := range paths {
 		group.Go(func() error {

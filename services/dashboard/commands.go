@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,13 +30,16 @@ func runCommand(e *experiment.Experiment, run store.RunDetail) string {
 	var lines []string
 	seed := []string{"--seed", fmt.Sprint(run.Seed)}
 	model := []string{"--q", fmt.Sprint(run.Q), "--c", exact(run.C), "--epsilon", exact(run.Epsilon), "--delta", exact(run.Delta)}
-	switch {
-	case run.Coloring:
+	if run.Coloring {
 		model[5] = "coloring"
-	case math.IsNaN(run.Delta) && len(run.Sizes) > 0:
+	}
+	learned := bp.Start(run.Init) == experiment.Learned
+	// Only a model file can give a model outside the family, or ask infer for degree correction.
+	if corrected := run.DegreeCorrected && !learned; len(run.Sizes) > 0 || corrected {
+		point := experiment.Point{Family: sbm.Family{N: int(run.N), Q: int(run.Q), C: run.C, Epsilon: run.Epsilon, Delta: run.Delta, Coloring: run.Coloring}}
+		point.Sizes, point.Affinity = run.Sizes, slices.Collect(slices.Chunk(run.Affinity, int(run.Q)))
 		var file strings.Builder
-		m := sbm.Model{N: int(run.N), Sizes: run.Sizes, Affinity: slices.Collect(slices.Chunk(run.Affinity, len(run.Sizes)))}
-		_ = experiment.WriteModel(&file, experiment.ModelFile{Model: m}) // a builder takes any write
+		_ = experiment.WriteModel(&file, experiment.ModelFile{Model: point.Model(), DegreeCorrected: corrected}) // a builder takes any write
 		lines, model = append(lines, "cat > model.yaml <<END\n"+file.String()+"END"), []string{"--model", "model.yaml"}
 	}
 
@@ -55,7 +57,7 @@ func runCommand(e *experiment.Experiment, run store.RunDetail) string {
 			solve = append(solve, words...)
 		}
 	}
-	if bp.Start(run.Init) == experiment.Learned {
+	if learned {
 		solve = slices.Concat([]string{"cavity", "fit"}, input, []string{"--q", fmt.Sprint(run.Q)}, seed,
 			[]string{"--degree-correction", e.Inference.DegreeCorrection})
 	} else {
@@ -63,7 +65,6 @@ func runCommand(e *experiment.Experiment, run store.RunDetail) string {
 		flag(run.Steps > 0, "--steps", fmt.Sprint(run.Steps))
 		flag(run.NoRelabel, "--no-relabel")
 		flag(run.NoDamping, "--no-damping")
-		flag(run.DegreeCorrected, "--degree-correction", "on")
 	}
 	flag(run.Tolerance != bp.DefaultTolerance, "--tolerance", exact(run.Tolerance))
 	flag(run.MaxSweeps != bp.DefaultMaxSweeps, "--max-sweeps", fmt.Sprint(run.MaxSweeps))

@@ -29,6 +29,7 @@ func (s *Server) experiment(ctx context.Context, query url.Values) (*page, error
 	if err != nil {
 		return nil, err
 	}
+	data.Predictions = &s.predictions
 	data.Link = func(row *store.Mean) string { return pointLink(name, row.Point) }
 
 	plots, chosen := data.Plots(), query.Has("x")
@@ -48,11 +49,17 @@ func (s *Server) experiment(ctx context.Context, query url.Values) (*page, error
 			{"Time left", eta(status)}, {"Failed graphs", whole(status.GraphsFailed)},
 		},
 	}
-	if stale || !status.Ended() {
+	unanswered := data.Unanswered(plots)
+	s.predict(unanswered)
+	if stale || !status.Ended() || len(unanswered) > 0 {
 		p.Refresh = refreshBusy
 	}
 	for i, plot := range plots {
-		p.Cards = append(p.Cards, plotCard(fmt.Sprintf("plot%d", i+1), &data, plot))
+		c := plotCard(fmt.Sprintf("plot%d", i+1), &data, plot)
+		if plot.Theory && len(unanswered) > 0 {
+			c.Title += " (working out the theory…)"
+		}
+		p.Cards = append(p.Cards, c)
 	}
 	if chosen {
 		p.Cards = append(p.Cards, card{
@@ -71,6 +78,19 @@ func (s *Server) experiment(ctx context.Context, query url.Values) (*page, error
 	}
 	p.Cards = append(p.Cards, pointsCard(&data, where), definitionCard(data.Experiment.Source))
 	return p, nil
+}
+
+// predict works on some theory in the background, on one thread, unless that is busy already. It
+// takes a batch only, so that the work stops soon after the last visitor has left.
+func (s *Server) predict(questions []figure.Question) {
+	const batch = 64
+	if len(questions) == 0 || !s.predicting.TryLock() {
+		return
+	}
+	go func() {
+		defer s.predicting.Unlock()
+		_ = s.predictions.Answer(s.lifetime, questions[:min(len(questions), batch)], 1) // it fails only as the server stops
+	}()
 }
 
 func plotCard(id string, data *figure.Data, plot experiment.Plot) card {

@@ -75,7 +75,7 @@ func (s *Server) reading(status store.Status) *reading {
 		s.means.readings = map[string]*reading{}
 	}
 	s.means.readings[status.Experiment] = r
-	s.tasks.Go(func() {
+	go func() {
 		defer close(r.done)
 		ctx, cancel := context.WithTimeout(s.lifetime, queryTimeout)
 		defer cancel()
@@ -84,6 +84,6 @@ func (s *Server) reading(status store.Status) *reading {
 		if took := time.Since(start); r.err == nil && took > patience {
 			r.expires = time.Now().Add(restFactor * took)
 		}
-	})
+	}()
 	return r
 }

@@ -17,7 +17,9 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/sync/errgroup"
 
+	"github.com/cavity/cavity/internal/figure"
 	"github.com/cavity/cavity/internal/observe"
 	"github.com/cavity/cavity/internal/store"
 )
@@ -55,10 +57,12 @@ type Server struct {
 	means   meansCache
 	address *net.TCPAddr
 
-	// lifetime ends the work that outlasts a request, and tasks counts it.
+	predictions figure.Predictions
+	predicting  sync.Mutex
+
+	// lifetime ends the work that outlasts a request.
 	lifetime context.Context
-	tasks    sync.WaitGroup
-	err      error
+	serving  errgroup.Group
 }
 
 // Start listens, and serves until the context ends.
@@ -92,11 +96,12 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		IdleTimeout:       time.Minute,
 		MaxHeaderBytes:    64 << 10,
 	}
-	s.tasks.Go(func() {
+	s.serving.Go(func() error {
 		defer cancel()
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			s.err = err
+			return err
 		}
+		return nil
 	})
 	context.AfterFunc(ctx, func() { server.Close() })
 	return s, nil
@@ -128,7 +133,4 @@ func (s *Server) URL() string {
 func (s *Server) ExperimentURL(name string) string { return s.URL() + experimentLink(name) }
 
 // Wait returns once the server has stopped.
-func (s *Server) Wait() error {
-	s.tasks.Wait()
-	return s.err
-}
+func (s *Server) Wait() error { return s.serving.Wait() }
