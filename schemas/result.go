@@ -1,8 +1,12 @@
 package schemas
 
 import (
+	"errors"
+	"fmt"
 	"math"
 	"time"
+
+	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/cavity/cavity/schemas/experiment"
 )
@@ -81,4 +85,69 @@ type Result struct {
 	// run's marginals are not wanted.
 	Planted   []int16   `ch:"planted"`
 	Marginals []float32 `ch:"marginals"`
+}
+
+// MarginalBytes returns the size that one run's marginals add to a payload.
+func MarginalBytes(nodes, q int) int64 { return int64(nodes) * int64(4*q+2) }
+
+// Bytes returns about how much the result adds to a payload.
+func (r *Result) Bytes() int {
+	const scalars = 400
+	return scalars + 2*len(r.Planted) + 4*(len(r.Marginals)+len(r.Residuals)+len(r.Confusion)) +
+		16*(len(r.CalibrationValue)+len(r.DegreeValue)) + 8*len(r.LearnedAffinity)
+}
+
+// Outcome is a results message: some of a job's runs, or the reason that it has none.
+type Outcome struct {
+	Worker string `json:"worker,omitempty"`
+	Error  string `json:"error,omitempty"`
+	// MarginalsUntil is when the marginals may be deleted, in seconds since 1970.
+	MarginalsUntil uint32 `json:"marginals_until,omitempty"`
+	// External describes the point of a graph that was published from outside.
+	External *External `json:"external,omitempty"`
+	Results  []Result  `json:"-"`
+}
+
+// External is what an experiment's definition would have said about a graph.
+type External struct {
+	Job
+	Point uint64 `json:"point"`
+	Nodes int    `json:"nodes"`
+	Edges int    `json:"edges"`
+}
+
+// EncodeOutcome returns the payload of a results message.
+func EncodeOutcome(o Outcome) ([]byte, error) {
+	var size int
+	for i := range o.Results {
+		size += o.Results[i].Bytes()
+	}
+	layout := resultLayout()
+	return encode(o, layout.fields, layout.columns(o.Results), size)
+}
+
+// DecodeOutcome reads the payload of a results message.
+func DecodeOutcome(payload []byte) (Outcome, error) {
+	var o Outcome
+	err := decode(payload, &o, func(record arrow.Record) error {
+		rows, err := resultLayout().rows(record)
+		o.Results = append(o.Results, rows...)
+		return err
+	})
+	if err != nil {
+		return Outcome{}, err
+	}
+	if len(o.Results) == 0 && o.Error == "" {
+		return Outcome{}, errors.New("the message has neither runs nor an error")
+	}
+	for i := range o.Results {
+		r := &o.Results[i]
+		if nodes := len(r.Planted); (nodes == 0) != (len(r.Marginals) == 0) || nodes > 0 && len(r.Marginals)%nodes != 0 {
+			return Outcome{}, fmt.Errorf("run %q has %d marginals for %d nodes", r.RunID, len(r.Marginals), nodes)
+		}
+		if r.RunID != experiment.RunID(r.Point, r.Setting, int(r.Graph), int(r.Restart)) {
+			return Outcome{}, fmt.Errorf("run_id %q does not match its point, setting, graph and restart", r.RunID)
+		}
+	}
+	return o, nil
 }

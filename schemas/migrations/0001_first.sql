@@ -112,7 +112,7 @@ CREATE TABLE IF NOT EXISTS run_rows (
 SETTINGS index_granularity = 1024, old_parts_lifetime = 10,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
--- A row holds many nodes, because a row for each would cost more than solving it.
+-- A row holds many nodes, as bytes, because a value for each would cost more than solving it.
 CREATE TABLE IF NOT EXISTS marginal_rows (
     run_id          String,
     attempt         UInt32,
@@ -122,8 +122,8 @@ CREATE TABLE IF NOT EXISTS marginal_rows (
     graph           UInt32,
     restart         UInt32,
     marginals_until DateTime,
-    groups          Array(Int16) COMMENT 'the planted group of each node',
-    marginals       Array(Float32) COMMENT 'q for each node' CODEC(NONE)
+    planted_bytes   String COMMENT 'a little-endian Int16 for each node',
+    marginal_bytes  String COMMENT 'q little-endian Float32 for each node' CODEC(NONE)
 ) ENGINE = ReplacingMergeTree(marginals_until) ORDER BY (run_id, attempt, first_node)
 TTL marginals_until
 SETTINGS index_granularity_bytes = 1048576, old_parts_lifetime = 10, merge_with_ttl_timeout = 600,
@@ -212,7 +212,9 @@ GROUP BY experiment, point, setting, n, q, c, epsilon, delta, coloring, file, in
 CREATE VIEW IF NOT EXISTS marginals AS
 SELECT run_id, toUInt32(first_node + place - 1) AS node, nullIf(planted_group, -1) AS planted, probabilities
 FROM (
-    SELECT m.run_id AS run_id, first_node, groups, marginals, intDiv(length(marginals), length(groups)) AS q
+    SELECT
+        m.run_id AS run_id, first_node, reinterpret(planted_bytes, 'Array(Int16)') AS groups,
+        reinterpret(marginal_bytes, 'Array(Float32)') AS marginals, intDiv(length(marginals), length(groups)) AS q
     FROM marginal_rows AS m FINAL
     JOIN (SELECT run_id, attempt FROM run_rows FINAL WHERE marginals_until > now()) AS r ON m.run_id = r.run_id AND m.attempt = r.attempt
 )
