@@ -2,11 +2,19 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
+	"strings"
 
+	"github.com/ClickHouse/ch-go/proto"
+	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/cavity/cavity/internal/connect"
+	"github.com/cavity/cavity/internal/store"
 	"github.com/cavity/cavity/internal/table"
 )
 
@@ -27,7 +35,7 @@ func newSQLCommand() *cobra.Command {
 	return withServers(cmd, func(ctx context.Context, args []string, servers *connect.Servers) error {
 		query := args[0]
 		if query == "-" {
-			text, err := io.ReadAll(cmd.InOrStdin())
+			text, err := io.ReadAll(transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(transform.Nop)))
 			if err != nil {
 				return err
 			}
@@ -41,8 +49,24 @@ func newSQLCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return table.Query(ctx, cmd.OutOrStdout(), *format, conn, query)
+		err = table.Query(ctx, cmd.OutOrStdout(), *format, conn, query)
+		if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok {
+			return explainRefusal(refusal, store.New(conn).Check(ctx), *write)
+		}
+		return err
 	})
+}
+
+// explainRefusal puts ClickHouse's answer on one line, with the mend where one is known.
+func explainRefusal(refusal *clickhouse.Exception, storeErr error, write bool) error {
+	cause := strings.Join(strings.Fields(refusal.Message), " ")
+	switch code := proto.Error(refusal.Code); {
+	case code == proto.ErrUnknownTable && storeErr != nil:
+		return storeErr
+	case (code == proto.ErrReadonly || code == proto.ErrAccessDenied) && !write:
+		return fmt.Errorf("the query may only read the store, unless you add --write: %s", cause)
+	}
+	return errors.New(cause)
 }
 
 // addFormatFlag gives --format to a command that prints rows.

@@ -2,7 +2,6 @@ package table
 
 import (
 	"context"
-	"errors"
 	"io"
 	"reflect"
 
@@ -15,7 +14,7 @@ func Query(ctx context.Context, w io.Writer, format Format, conn driver.Conn, qu
 	rows, err := conn.Query(ctx, query, args...)
 	if err != nil {
 		cancel()
-		if errors.Is(err, io.EOF) && conn.Ping(context.WithoutCancel(ctx)) == nil {
+		if err == io.EOF { //nolint:errorlint // the driver wraps the EOF of a lost connection, and not this one, of no result
 			return nil
 		}
 		return err

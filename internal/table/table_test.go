@@ -76,7 +76,7 @@ func TestValuesReadBackExactly(t *testing.T) {
 		if _, err := fmt.Sscan(records[1][1], &read); err != nil || read != number {
 			t.Fatalf("CSV gave %q", records[1][1])
 		}
-		if cell := records[1][0]; cell != "" && strings.Contains("=+-@", cell[:1]) {
+		if cell := records[1][0]; strings.IndexAny(cell, "=+-@") == 0 {
 			t.Fatalf("a spreadsheet would run %q", cell)
 		}
 	})
