@@ -60,7 +60,9 @@ type Experiment struct {
 	// KeepMarginals, if above 0, is how long marginals stay in the store.
 	KeepMarginals time.Duration
 
-	Plots []Plot
+	// Refine is nil unless the experiment asks for refinement.
+	Refine *Refine
+	Plots  []Plot
 }
 
 // File names a graph file. Relative paths start at the experiment file's directory.

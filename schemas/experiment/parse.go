@@ -54,6 +54,7 @@ func (r *reader) experiment(e *Experiment) decoder {
 		"inference":      r.inference(&e.Inference),
 		"marginals":      into(&e.Marginals, word(AllMarginals, BestMarginals, NoMarginals)),
 		"keep_marginals": into(&e.KeepMarginals, duration),
+		"refine":         r.refine(&e.Refine),
 		"plots": into(&e.Plots, listOf(r, func(node ast.Node) (Plot, error) {
 			plot, err := tagged(Plot{})(node)
 			if err != nil {
@@ -160,6 +161,9 @@ func (e *Experiment) check() (key string, err error) {
 	points, err := e.Points()
 	if err != nil {
 		return "model." + subject(err), err
+	}
+	if err := e.checkRefine(); err != nil {
+		return "refine", err
 	}
 	count := len(points) * max(len(e.Files), 1)
 	const maxSettings = 1000
