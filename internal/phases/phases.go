@@ -119,8 +119,8 @@ func planesOf(f sbm.Family, alongEpsilon bool) []Plane {
 	return []Plane{plane}
 }
 
-// Family returns the model at a value of the axis and of delta.
-func (p Plane) Family(x, delta float64) sbm.Family {
+// family returns the model at a value of the axis and of delta.
+func (p Plane) family(x, delta float64) sbm.Family {
 	f := sbm.Family{N: p.N, Q: p.Q, Coloring: p.Coloring, C: x, Epsilon: p.Fixed, Delta: delta}
 	if p.Axis == "epsilon" {
 		f.C, f.Epsilon = p.Fixed, x
