@@ -11,9 +11,11 @@ const (
 	watchSweeps = 12
 	// A stalled run is then followed for this many sweeps. Steady drift, as on the way out of an
 	// unstable fixed point, carries it 36 times as far as one sweep does, in squared distance.
-	// If it gets less than returnRatio times as far, it keeps coming back: it oscillates.
+	// If it gets less than returnRatio times as far it keeps coming back, and if its steps
+	// do not shrink to fadeRatio meanwhile, it oscillates.
 	probeSweeps = 6
 	returnRatio = 3
+	fadeRatio   = 0.9
 )
 
 // dampings is the ladder that an oscillating run climbs. Damping slows convergence, so it starts at 0.
@@ -46,7 +48,11 @@ func (s *state) watchForOscillation() {
 		}
 	case w.probing && phase == 1:
 		w.firstStep = s.squaredDistance(w.origin)
-	case w.probing && phase == probeSweeps && s.squaredDistance(w.origin) < returnRatio*w.firstStep:
+	case w.probing && phase == probeSweeps:
+		if w.probing = s.squaredDistance(w.origin) < returnRatio*w.firstStep; w.probing {
+			copy(w.origin, s.marginals)
+		}
+	case w.probing && phase == probeSweeps+1 && s.squaredDistance(w.origin) > fadeRatio*w.firstStep:
 		// The new damping sets in after the next sweep, which at first has to fill the memory.
 		if w.rung++; w.rung == 1 {
 			memory := kernel.Allocate[kernel.Vector](max(s.layout.Rows(), 1) * s.q)
@@ -59,7 +65,7 @@ func (s *state) watchForOscillation() {
 }
 
 func (s *state) setDamping(damping float64) {
-	s.damping = damping
+	s.damping, s.mostDamping = damping, max(s.mostDamping, damping)
 	for _, w := range s.workers {
 		w.Damping = float32(damping)
 	}

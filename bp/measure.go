@@ -64,6 +64,7 @@ func (s *state) learn() {
 		sizes[a] = max(sizes[a], smallestSize)
 	}
 	m, affinity := fractions(s.total.masses), matrix(q, q)
+	s.modelChange = 0
 	for a := range q {
 		for b := range a + 1 {
 			edges := (s.total.pairs[a*q+b] + s.total.pairs[b*q+a]) / 2
@@ -72,6 +73,7 @@ func (s *state) learn() {
 				c = min(c, n) // an edge probability of 1
 			}
 			affinity[a][b], affinity[b][a] = c, c
+			s.modelChange = max(s.modelChange, math.Abs(c-s.model.Affinity[a][b])*m[a]*m[b]/max(s.meanDegree(), 1))
 		}
 	}
 	s.setModel(sbm.Model{N: s.model.N, Sizes: fractions(sizes), Affinity: affinity})

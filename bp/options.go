@@ -45,6 +45,9 @@ type Options struct {
 	Start Start
 	// Planted gives each node's group for the Planted start. A node marked −1 starts at the prior.
 	Planted []int32
+	// From, if not nil, takes the place of Start: it holds marginals, laid out as a Result's, and
+	// each node's messages start at its own. It is how one run goes on from another.
+	From []float32
 	// Seed and Restart together choose a random start's messages.
 	Seed    uint64
 	Restart int
@@ -56,7 +59,9 @@ type Options struct {
 	Tolerance float64
 	// MaxSweeps ends a run that has not converged. The default is 1000.
 	MaxSweeps int
-	// NoRelabel keeps a fixed point whose groups are a permutation of the model's.
+	// NoRelabel keeps the first fixed point found. By default, a run whose groups fit the model
+	// better under other names, or do not fit it at all, tries to mend them, and keeps the state
+	// of lower free energy. Runs that Learn, or that have Known nodes, never do.
 	NoRelabel bool
 	// NoDamping lets an oscillating run go on undamped.
 	NoDamping bool

@@ -38,6 +38,9 @@ type labelingFit struct {
 
 // betterLabeling returns new names for the groups, after a measured sweep, or nil if theirs fit best.
 func (s *state) betterLabeling() []int {
+	if symmetric(s.model) {
+		return nil
+	}
 	fit := labelingFit{&s.total, s.model, make([]float64, s.q), matrix(s.q, s.q)}
 	degrees := make([]float64, s.q)
 	for a := range s.q {
@@ -62,9 +65,6 @@ func (s *state) betterLabeling() []int {
 		if score := fit.score(labeling); score > bestScore {
 			best, bestScore = labeling, score
 		}
-	}
-	if slices.Equal(best, s.rejected) {
-		return nil
 	}
 	return best
 }

@@ -30,9 +30,9 @@ type Result struct {
 	// marginal in each.
 	Sweeps    int
 	Residuals []float32
-	// Damping is the weight of the old message at the end: 0 unless the run oscillated.
+	// Damping is the most weight that the old messages were given: 0 unless the run oscillated.
 	Damping float64
-	// Relabeled reports whether the run left a permuted fixed point for a better one.
+	// Relabeled reports whether the run left a state with permuted or misfit groups for a better one.
 	Relabeled bool
 	// Restart is Options.Restart.
 	Restart int

@@ -3,41 +3,53 @@ package bp
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/cavity/cavity/bp/internal/crew"
 	"github.com/cavity/cavity/bp/internal/kernel"
 	"github.com/cavity/cavity/sbm"
 )
 
-// roughTolerance is close enough to a fixed point to tell which one it is, and its free energy.
-const roughTolerance = 1e-2
+const (
+	// roughTolerance is close enough to a fixed point to tell which one it is, and its free energy.
+	roughTolerance = 1e-2
+	// smallestGain is a fall in free energy that rounding cannot give.
+	smallestGain    = 1e-6
+	firstPause      = 100
+	mostReflections = 4
+)
 
 // run takes one start to its result.
 type run struct {
 	*Solver
-	options   Options
-	crew      *crew.Crew
-	residuals []float32
-	relabeled bool
+	options     Options
+	crew        *crew.Crew
+	residuals   []float32
+	relabeled   bool
+	mostDamping float64
 }
 
-// solve goes near a fixed point and then onto it, each time moving on to a better labeling if
-// there is one.
+// solve runs to a fixed point. On the way it pauses to look for a better one: once it is near, and
+// for as long as it is not there, each time that its sweeps have doubled.
 func (r *run) solve(ctx context.Context, model sbm.Model) (*Result, error) {
-	s := r.newState(model)
+	s, o := r.newState(model), r.options
 	s.start()
-	relabel := !r.options.NoRelabel && !r.options.Learn && r.options.Known == nil && !symmetric(model)
-
-	var err error
-	if rough := max(roughTolerance, r.options.Tolerance); relabel {
-		if s, err = r.convergeRelabeling(ctx, s, rough, r.options.MaxSweeps/2); err == nil {
-			s, err = r.convergeRelabeling(ctx, s, r.options.Tolerance, r.options.MaxSweeps)
+	explore := !o.NoRelabel && !o.Learn && o.Known == nil
+	for len(r.residuals) < o.MaxSweeps && !s.within(o.Tolerance) {
+		tolerance, limit := o.Tolerance, o.MaxSweeps
+		if explore {
+			limit = min(limit, max(firstPause, 2*len(r.residuals)))
+			if !s.within(roughTolerance) {
+				tolerance = max(tolerance, roughTolerance)
+			}
 		}
-	} else {
-		err = r.converge(ctx, s, r.options.Tolerance, r.options.MaxSweeps)
-	}
-	if err != nil {
-		return nil, err
+		err := r.converge(ctx, s, tolerance, limit)
+		if err == nil && explore {
+			s, err = r.improve(ctx, s)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 
 	result := r.result(s)
@@ -67,28 +79,47 @@ func (r *run) converge(ctx context.Context, s *state, tolerance float64, limit i
 	return nil
 }
 
-// convergeRelabeling converges, and then follows better labelings while they lower the free energy.
-func (r *run) convergeRelabeling(ctx context.Context, s *state, tolerance float64, limit int) (*state, error) {
-	if err := r.converge(ctx, s, tolerance, limit); err != nil {
-		return nil, err
-	}
-	for s.measured && len(r.residuals) < r.options.MaxSweeps-1 {
-		labeling := s.betterLabeling()
-		if labeling == nil {
-			break
+// improve follows other labelings and reflections of a state while they lower the free energy.
+func (r *run) improve(ctx context.Context, s *state) (*state, error) {
+	for {
+		// A trial has to leave the run sweeps to finish with.
+		budget := min((r.options.MaxSweeps-len(r.residuals))/2, max(2*firstPause, 2*s.sweeps))
+		if budget < 2 {
+			return s, nil
 		}
-		trial := r.newState(s.model)
-		trial.startFrom(s, labeling)
-		if err := r.converge(ctx, trial, tolerance, max(limit, (len(r.residuals)+r.options.MaxSweeps)/2)); err != nil {
+		trial := s.alternative()
+		if trial == nil {
+			return s, nil
+		}
+		if err := r.converge(ctx, trial, roughTolerance, len(r.residuals)+budget); err != nil {
 			return nil, err
 		}
-		if trial.freeEnergy >= s.freeEnergy || s.within(r.options.Tolerance) && !trial.within(tolerance) {
-			s.rejected = labeling
-			break
+		if trial.freeEnergy < s.freeEnergy-smallestGain && trial.residual <= max(s.residual, roughTolerance) {
+			s, r.relabeled = trial, true
 		}
-		s, r.relabeled = trial, true
 	}
-	return s, nil
+}
+
+// alternative returns a new state to try, or nil when this one has suggested all it can.
+func (s *state) alternative() *state {
+	if labeling := s.betterLabeling(); labeling != nil && !slices.Equal(labeling, s.triedLabeling) {
+		s.triedLabeling = labeling
+		trial := s.newState(s.model)
+		trial.startFrom(s, labeling)
+		return trial
+	}
+	// If a settled state misfits in all its groups the fault may well be the model's, so one try will do.
+	groups, tries := s.misfits(), mostReflections
+	if len(groups) == s.q && s.residual < churning {
+		tries = 1
+	}
+	if groups != nil && s.reflections < tries {
+		s.reflections++
+		trial := s.newState(s.model)
+		trial.startReflected(s, groups)
+		return trial
+	}
+	return nil
 }
 
 // step makes a fixed number of all-at-once updates, from one set of messages into another.
@@ -119,7 +150,7 @@ func (r *run) result(s *state) *Result {
 		Converged: s.residual <= r.options.Tolerance,
 		Sweeps:    len(r.residuals),
 		Residuals: r.residuals,
-		Damping:   s.damping,
+		Damping:   r.mostDamping,
 		Relabeled: r.relabeled,
 		Restart:   r.options.Restart,
 	}

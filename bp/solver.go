@@ -14,6 +14,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -73,7 +74,7 @@ func (s *Solver) Best(ctx context.Context, model sbm.Model, options Options, res
 		return nil, err
 	}
 	options = options.withDefaults()
-	if !options.Start.IsRandom() {
+	if !options.Start.IsRandom() || options.From != nil {
 		restarts = 1
 	}
 	// Runs side by side never wait for each other, but only small ones fit the cache together.
@@ -117,7 +118,11 @@ func (s *Solver) check(model sbm.Model, options Options) error {
 	if model.N != 0 && model.N != n {
 		return fmt.Errorf("the model has n = %d but the graph has %d nodes, isolated ones included", model.N, n)
 	}
-	if options.Start == Planted {
+	if options.From != nil {
+		if len(options.From) != n*model.Q() || slices.ContainsFunc(options.From, func(p float32) bool { return !(p >= 0 && p <= 1.001) }) {
+			return fmt.Errorf("the marginals to start from must be %d probabilities, %d for each node", n*model.Q(), model.Q())
+		}
+	} else if options.Start == Planted {
 		if err := checkGroups("planted", options.Planted, n, model.Q()); err != nil {
 			return err
 		}

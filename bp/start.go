@@ -25,13 +25,17 @@ func (s *state) start() {
 	for filled := s.q; filled < len(s.marginals); filled *= 2 {
 		copy(s.marginals[filled:], s.marginals[:filled])
 	}
-	if s.options.Start == Planted {
+	start := s.options.Start
+	if s.options.From != nil {
+		start = Prior
+		s.place(s.options.From)
+	} else if start == Planted {
 		s.concentrate(s.options.Planted)
 	}
 	s.concentrate(s.options.Known)
 	s.weighMarginals()
 
-	switch s.options.Start {
+	switch start {
 	case Random:
 		s.drawMessages(mean, 0.1)
 	case Uniform:
@@ -50,6 +54,16 @@ func (s *state) startFrom(other *state, labeling []int) {
 	}
 	s.weighMarginals()
 	s.sendMarginals()
+}
+
+// place sets the marginals from ones in the graph's order.
+func (s *state) place(marginals []float32) {
+	for node, place := range s.layout.Places {
+		block := s.marginals[place.Block()*s.q:][:s.q]
+		for a := range block {
+			block[a][place.Lane()] = max(marginals[node*s.q+a], smallestStart)
+		}
+	}
 }
 
 // concentrate puts all of a node's marginal on its group, for the nodes that have one.

@@ -28,9 +28,11 @@ type state struct {
 
 	sweeps                     int
 	residual, previousResidual float64
+	modelChange                float64 // the largest share of the edges that the last M step moved
 	damping                    float64
 	watch                      watch
-	rejected                   []int // a labeling that was tried in vain
+	triedLabeling              []int
+	reflections                int
 
 	// These hold if the last sweep was measured.
 	measured      bool
@@ -53,7 +55,7 @@ func (r *run) newState(model sbm.Model) *state {
 		pins:        r.pinsByBlock(),
 		masses:      make([]float64, q),
 		stageMasses: matrix(len(l.Stages)-1, q),
-		residual:    math.Inf(1), previousResidual: 1,
+		residual:    math.Inf(1), previousResidual: 1, modelChange: math.Inf(1),
 		total: newTally(q),
 	}
 	if r.options.EdgeMarginals {
@@ -116,9 +118,9 @@ func (s *state) setModel(model sbm.Model) {
 }
 
 // within reports whether the state has converged, and has been measured there. A learning run's
-// first sweep does not count, since its model is still the guess.
+// model must have settled too, since firm marginals do not show that.
 func (s *state) within(tolerance float64) bool {
-	return s.measured && s.residual <= tolerance && (s.sweeps > 1 || !s.options.Learn)
+	return s.measured && s.residual <= tolerance && (!s.options.Learn || s.modelChange <= tolerance)
 }
 
 func (s *state) marginalsInGraphOrder() []float32 {

@@ -1,0 +1,69 @@
+package layout
+
+import (
+	"math/rand/v2"
+	"sort"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/cavity/cavity/bp/internal/kernel"
+	"github.com/cavity/cavity/graph"
+)
+
+// The assembly trusts the layout, so this checks all that it relies on.
+func TestLayoutKeepsItsPromises(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n := rapid.IntRange(1, 700).Draw(t, "n")
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		edges := make([]graph.Edge, rapid.IntRange(0, 20_000).Draw(t, "edges"))
+		for i := range edges {
+			edges[i] = graph.Edge{U: uint32(random.IntN(n)), V: uint32(random.IntN(1 + random.IntN(1+random.IntN(n))))}
+		}
+		g, _, err := graph.New(n, edges)
+		if err != nil {
+			t.Fatal(err)
+		}
+		l := New(g)
+
+		nodeAt := map[Place]int{}
+		for node, degree := range g.Degrees() {
+			place := l.Places[node]
+			if nodeAt[place] = node; l.Degrees[place.Block()][place.Lane()] != int32(degree) {
+				t.Fatalf("node %d has the wrong degree", node)
+			}
+		}
+		ends, highest := make([][]int, g.Edges()+1), uint32(0)
+		for b, block := range l.Blocks[:len(l.Degrees)] {
+			rows := l.Slots[block.Row:l.Blocks[b+1].Row]
+			if block.Visited != highest || len(rows) > l.MaxRows {
+				t.Fatalf("block %d is %+v with %d rows, after slot %d", b, block, len(rows), highest)
+			}
+			for _, row := range rows {
+				for lane, slot := range row {
+					if block.Hub {
+						lane = 0
+					}
+					ends[slot], highest = append(ends[slot], nodeAt[Place(b*kernel.Lanes+lane)]), max(highest, slot)
+				}
+			}
+		}
+
+		stage := func(node int) int {
+			return sort.Search(len(l.Stages), func(s int) bool { return l.Chunks[l.Stages[s]] > l.Places[node].Block() })
+		}
+		var firstEnds [][]int
+		l.EachEdge(func(slot uint32, lowerFirst bool) {
+			if e := ends[slot]; len(e) != 2 || (e[0] < e[1]) != lowerFirst || stage(e[0]) >= stage(e[1]) {
+				t.Fatalf("slot %d is at nodes %v", slot, e)
+			}
+			firstEnds = append(firstEnds, ends[slot])
+		})
+		for u, v := range g.All() {
+			if e := firstEnds[0]; min(e[0], e[1]) != u || max(e[0], e[1]) != v {
+				t.Fatalf("edge %d–%d has the slot of %v", u, v, e)
+			}
+			firstEnds = firstEnds[1:]
+		}
+	})
+}

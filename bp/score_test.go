@@ -1,0 +1,46 @@
+package bp
+
+import (
+	"math"
+	"reflect"
+	"testing"
+
+	"github.com/cavity/cavity/sbm"
+)
+
+func TestScoresOfASmallCase(t *testing.T) {
+	result := &Result{
+		Model:     sbm.Model{N: 5, Sizes: make([]float64, 2)},
+		Marginals: []float32{0.125, 0.875, 0.25, 0.75, 0.75, 0.25, 1, 0, 0.5, 0.5},
+	}
+	planted := []int32{0, 0, 0, 1, -1}
+	scores := Score(result, planted)
+	checkNear(t, "overlap", scores.Overlap, 0.75, 0)
+	checkNear(t, "raw overlap", scores.RawOverlap, 0.25, 0)
+	checkNear(t, "marginal overlap", scores.MarginalOverlap, (0.875+0.75+0.25+1)/4, 0)
+	checkNear(t, "confidence", scores.Confidence, (0.875+0.75+0.75+1)/4, 0)
+	checkNear(t, "purity", scores.Purity, (0.78125+0.625+0.625+1)/4, 0)
+	information := 0.5*math.Log(4./3) + 0.25*math.Log(2./3) + 0.25*math.Log(2)
+	checkNear(t, "NMI", scores.NMI, 2*information/(math.Ln2-0.75*math.Log(0.75)-0.25*math.Log(0.25)), 1e-12)
+
+	for _, pair := range [][2]any{
+		{scores.Matching, []int{1, 0}},
+		{scores.Confusion, [][]int{{2, 1}, {0, 1}}},
+		{result.Groups(), []int32{1, 1, 0, 0, 0}},
+		{scores.Calibration(result, planted), []Bin{{0.75, 2, 1}, {0.875, 1, 1}, {1, 1, 1}}},
+		{scores.ByDegree(result, planted, []uint32{3, 70, 100, 3, 9}), []Bin{{3, 2, 2}, {85, 2, 1}}},
+	} {
+		if !reflect.DeepEqual(pair[0], pair[1]) {
+			t.Errorf("got %v, want %v", pair[0], pair[1])
+		}
+	}
+}
+
+func TestScoresWithOtherNumbersOfLabels(t *testing.T) {
+	result := &Result{Model: sbm.Model{N: 4, Sizes: make([]float64, 2)}, Marginals: []float32{1, 0, 1, 0, 1, 0, 0, 1}}
+	checkNear(t, "overlap with one label", Score(result, []int32{0, 0, 0, 0}).Overlap, 0.75, 0)
+	checkNear(t, "overlap with three labels", Score(result, []int32{2, 2, 0, 1}).Overlap, 0.75, 0)
+	if overlap := Score(result, []int32{-1, -1, -1, -1}).Overlap; !math.IsNaN(overlap) {
+		t.Errorf("overlap with no labels = %g, want NaN", overlap)
+	}
+}
