@@ -13,6 +13,15 @@ type Entry struct {
 	Style
 }
 
+// AddKey adds to the legend the entries that it lacks.
+func (p *Panel) AddKey(entries ...Entry) {
+	for _, entry := range entries {
+		if !slices.Contains(p.Key, entry) {
+			p.Key = append(p.Key, entry)
+		}
+	}
+}
+
 const (
 	legendRow = 14.5 // the height of a row
 	legendGap = 13   // the space between entries

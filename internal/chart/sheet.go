@@ -30,7 +30,11 @@ type sheet struct {
 	under   vg.Length // the room for the tallest of those
 }
 
-func newSheet(cell vg.Point, panels []*Panel) sheet {
+func newSheet(panels []*Panel) sheet {
+	cell := vg.Point{X: 345, Y: 270}
+	if len(panels) == 1 {
+		cell = vg.Point{X: 410, Y: 295}
+	}
 	s := sheet{panels: panels, cell: cell, columns: max(1, min(len(panels), 2)), own: make([]legend, len(panels))}
 	if len(panels) == 3 {
 		s.columns = 3
@@ -90,9 +94,9 @@ type Drawing struct {
 	Targets       []Target
 }
 
-// SVG draws one panel in the proportions of a web page.
+// SVG draws one panel.
 func SVG(panel *Panel) Drawing {
-	s := newSheet(vg.Point{X: 410, Y: 290}, []*Panel{panel})
+	s := newSheet([]*Panel{panel})
 	var d Drawing
 	d.Width, d.Height = s.size()
 	d.SVG, d.Targets = s.svg()
@@ -116,11 +120,7 @@ func Save(path string, panels ...*Panel) error {
 	if err := CheckPath(path); err != nil {
 		return err
 	}
-	cell := vg.Point{X: 345, Y: 270}
-	if len(panels) == 1 {
-		cell = vg.Point{X: 410, Y: 300}
-	}
-	s := newSheet(cell, panels)
+	s := newSheet(panels)
 	var out bytes.Buffer
 	var err error
 	switch strings.ToLower(filepath.Ext(path)) {

@@ -3,6 +3,7 @@ package chart
 import (
 	"image/color"
 	"strings"
+	"unicode"
 
 	xfont "golang.org/x/image/font"
 	"gonum.org/v1/plot"
@@ -56,6 +57,12 @@ type span struct {
 }
 
 func (t typesetter) layOut(line string, base font.Font) (spans []span, width vg.Length) {
+	line = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) { // XML cannot hold these
+			return ' '
+		}
+		return r
+	}, line)
 	current, rise := base, vg.Length(0)
 	for {
 		end := strings.IndexAny(line, switches)

@@ -48,7 +48,7 @@ func (t Ticks) Ticks(low, high float64) []plot.Tick {
 	first := math.Ceil(low/step - 1e-9)
 	var ticks []plot.Tick
 	for i := 0.0; i <= most && (first+i)*step <= high+1e-9*step; i++ {
-		value := (first + i) * step
+		value := (first+i)*step + 0
 		ticks = append(ticks, plot.Tick{
 			Value: min(max(value, low), high),
 			Label: withMinus(strconv.FormatFloat(value, 'f', decimals, 64)),

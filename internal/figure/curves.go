@@ -31,6 +31,10 @@ func (d *Data) drawCurves(panel *chart.Panel, p experiment.Plot, rows []*store.M
 		chart.UseLog(&panel.Y)
 	}
 	panel.Add(chart.Gridlines{})
+	var shading []chart.Entry
+	if p.Transitions {
+		shading = d.shadeCoexistence(panel, p, rows)
+	}
 	addMarks(panel, p, rows)
 
 	// Beside theory, lines are the predictions and markers the measurements.
@@ -64,21 +68,22 @@ func (d *Data) drawCurves(panel *chart.Panel, p experiment.Plot, rows []*store.M
 			entry.Style = chart.Style{Color: palette[i], Shape: chart.Swatch}
 		}
 		if by != "" && panel.ColorBar == nil {
-			panel.Key = append(panel.Key, entry)
+			panel.AddKey(entry)
 		}
 	}
 	panel.Add(append(lines, markers...)...)
 	panel.Pad()
 
 	for i := 0; len(others) > 0 && i < min(len(variants), legendEntries); i++ {
-		panel.Key = append(panel.Key, chart.Entry{Label: variants[i].label, Style: patterned(chart.Muted, i, p)})
+		panel.AddKey(chart.Entry{Label: variants[i].label, Style: patterned(chart.Muted, i, p)})
 	}
+	panel.AddKey(shading...)
 	if beside {
 		label := "lines: theory, " + chart.Italic("n") + " = ∞"
-		panel.Key = append(panel.Key, chart.Entry{Label: label, Style: chart.Style{Color: chart.Muted, Line: chart.Solid}})
+		panel.AddKey(chart.Entry{Label: label, Style: chart.Style{Color: chart.Muted, Line: chart.Solid}})
 	}
 	if slices.ContainsFunc(rows, unconverged) {
-		panel.Key = append(panel.Key, Unconverged())
+		panel.AddKey(Unconverged())
 	}
 }
 

@@ -7,11 +7,13 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/plot"
 
 	"github.com/cavity/cavity/internal/chart"
+	"github.com/cavity/cavity/internal/phases"
 	"github.com/cavity/cavity/internal/store"
 	"github.com/cavity/cavity/schemas/experiment"
 )
@@ -26,6 +28,9 @@ type Data struct {
 	Predictions *Predictions
 	// Link, if not nil, returns the address that a click on a row leads to.
 	Link func(*store.Mean) string
+
+	db       *store.Store
+	diagrams []phases.Diagram // set by FindTransitions
 }
 
 // Load reads an experiment and its means from the store.
@@ -37,7 +42,7 @@ func Load(ctx context.Context, db *store.Store, name string) (*Data, error) {
 		Steps   uint32 `ch:"steps"`
 	}
 	var (
-		d      = Data{Predictions: new(Predictions)}
+		d      = Data{Predictions: new(Predictions), db: db}
 		means  []store.Mean
 		wanted []slot
 	)
@@ -107,6 +112,8 @@ func (d *Data) Panel(p experiment.Plot) *chart.Panel {
 		d.drawCurves(panel, p, rows)
 	case experiment.Heatmap:
 		d.drawHeatmap(panel, p, rows)
+	case experiment.Phases:
+		d.drawPhases(panel, p, rows)
 	}
 	setRange(&panel.X, p.XRange)
 	setRange(&panel.Y, p.YRange)
@@ -135,6 +142,18 @@ func (d *Data) rowsOf(p experiment.Plot) []*store.Mean {
 		}
 		return placeless(p.X) || placeless(p.Y)
 	})
+}
+
+// holdOthers keeps the rows at which each parameter but the free ones has its first value, and
+// names those values in the title.
+func holdOthers(panel *chart.Panel, rows []*store.Mean, free ...string) []*store.Mean {
+	held := Varying(rows, free...)
+	if len(held) == 0 {
+		return rows
+	}
+	first := groupBy(rows, held...)[0]
+	panel.Title.Text = strings.TrimPrefix(panel.Title.Text+", "+first.label, ", ")
+	return first.rows
 }
 
 func setRange(axis *plot.Axis, bounds []float64) {

@@ -3,21 +3,15 @@ package figure
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/cavity/cavity/internal/chart"
 	"github.com/cavity/cavity/internal/store"
 	"github.com/cavity/cavity/schemas/experiment"
 )
 
-// drawHeatmap fills the plane with a cell around each point. Any other parameter that varies is
-// held at its first value, which the title then names.
+// drawHeatmap fills the plane with a cell around each point.
 func (d *Data) drawHeatmap(panel *chart.Panel, p experiment.Plot, rows []*store.Mean) {
-	if held := Varying(rows, p.X, p.Y); len(held) > 0 {
-		first := groupBy(rows, held...)[0]
-		rows = first.rows
-		panel.Title.Text = strings.TrimPrefix(p.Title+", "+first.label, ", ")
-	}
+	rows = holdOthers(panel, rows, p.X, p.Y)
 	span(&panel.X, rows, p.X)
 	span(&panel.Y, rows, p.Y)
 	panel.ColorBar = colorScale(p, rows)
@@ -48,8 +42,11 @@ func (d *Data) drawHeatmap(panel *chart.Panel, p experiment.Plot, rows []*store.
 	}
 	panel.Add(cells)
 	addMarks(panel, p, rows)
+	if p.Transitions && p.Y == "delta" {
+		d.drawLines(panel, p, rows)
+	}
 	if crossed {
-		panel.Key = append(panel.Key, chart.Entry{Label: "not converged", Style: chart.Style{Color: chart.Ink, Shape: chart.Cross}})
+		panel.AddKey(chart.Entry{Label: "not converged", Style: chart.Style{Color: chart.Ink, Shape: chart.Cross}})
 	}
 }
 

@@ -32,8 +32,11 @@ func WriteAll(ctx context.Context, conn driver.Conn, name, dir string) ([]string
 }
 
 // Save draws all the experiment's plots as one figure, into each of the files. It first works out
-// the theory that they need.
+// the transitions and the theory that they need.
 func (d *Data) Save(ctx context.Context, paths ...string) error {
+	if err := d.FindTransitions(ctx, d.Plots()); err != nil {
+		return err
+	}
 	if err := d.Predictions.Answer(ctx, d.Unanswered(d.Plots()), runtime.GOMAXPROCS(0)); err != nil {
 		return err
 	}

@@ -49,6 +49,9 @@ func (s *Server) experiment(ctx context.Context, query url.Values) (*page, error
 			{"Time left", eta(status)}, {"Failed graphs", whole(status.GraphsFailed)},
 		},
 	}
+	if err := data.FindTransitions(ctx, plots); err != nil {
+		return nil, err
+	}
 	unanswered := data.Unanswered(plots)
 	s.predict(unanswered)
 	if stale || !status.Ended() || len(unanswered) > 0 {

@@ -130,11 +130,11 @@ func fixedPoints(name string, runs []store.Run, score string, scoreOf func(store
 	for i, start := range starts {
 		series[i].Style = chart.Style{Color: chart.Color(i), Shape: chart.Circle + chart.Shape(i%4)}
 		panel.Add(series[i])
-		panel.Key = append(panel.Key, chart.Entry{Label: start + " start", Style: series[i].Style})
+		panel.AddKey(chart.Entry{Label: start + " start", Style: series[i].Style})
 	}
-	panel.Key = append(panel.Key, chart.Entry{Label: "best of its start", Style: rings.Style})
+	panel.AddKey(chart.Entry{Label: "best of its start", Style: rings.Style})
 	if slices.ContainsFunc(runs, func(r store.Run) bool { return !r.Converged }) {
-		panel.Key = append(panel.Key, figure.Unconverged())
+		panel.AddKey(figure.Unconverged())
 	}
 	if len(runs) == 0 {
 		panel.Notice, panel.Key = "no runs to convergence yet", nil
