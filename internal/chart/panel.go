@@ -73,12 +73,17 @@ func (p *Panel) Pad() {
 	pad(&p.Y, 0.045)
 }
 
+// negligible is a range, or on a log scale a ratio, that only rounding can make.
+const negligible = 1e-15
+
 func pad(axis *plot.Axis, fraction float64) {
 	if isLog(*axis) {
 		if !(axis.Min > 0) || axis.Min > axis.Max {
 			axis.Max = max(axis.Max, 1)
 			axis.Min = axis.Max / 1000
 		}
+		axis.Max = max(axis.Max, negligible)
+		axis.Min = max(axis.Min, negligible*axis.Max)
 		factor := max(math.Pow(axis.Max/axis.Min, fraction), 1.05)
 		axis.Min, axis.Max = axis.Min/factor, axis.Max*factor
 		return
@@ -87,7 +92,7 @@ func pad(axis *plot.Axis, fraction float64) {
 		axis.Min, axis.Max = 0, 1
 	}
 	margin := fraction * (axis.Max - axis.Min)
-	if size := math.Abs(axis.Max); margin <= 1e-9*size {
+	if size := math.Abs(axis.Max); margin <= max(1e-9*size, negligible) {
 		margin = max(0.05*size, 0.01)
 	}
 	axis.Min, axis.Max = axis.Min-margin, axis.Max+margin

@@ -48,11 +48,12 @@ func (t Ticks) Ticks(low, high float64) []plot.Tick {
 	first := math.Ceil(low/step - 1e-9)
 	var ticks []plot.Tick
 	for i := 0.0; i <= most && (first+i)*step <= high+1e-9*step; i++ {
-		value := (first+i)*step + 0
-		ticks = append(ticks, plot.Tick{
-			Value: min(max(value, low), high),
-			Label: withMinus(strconv.FormatFloat(value, 'f', decimals, 64)),
-		})
+		value := (first + i) * step
+		label := strconv.FormatFloat(value, 'f', decimals, 64)
+		if len(label) > 12 {
+			label = strconv.FormatFloat(value, 'g', 9, 64)
+		}
+		ticks = append(ticks, plot.Tick{Value: min(max(value, low), high), Label: withMinus(label)})
 	}
 	return ticks
 }

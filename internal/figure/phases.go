@@ -24,8 +24,11 @@ func (d *Data) FindTransitions(ctx context.Context, plots []experiment.Plot) (er
 func (d *Data) diagramsOf(rows []*store.Mean, axis string) []phases.Diagram {
 	return slices.DeleteFunc(slices.Clone(d.diagrams), func(diagram phases.Diagram) bool {
 		return diagram.Axis != axis || len(rows) == 0 || slices.ContainsFunc(rows, func(row *store.Mean) bool {
-			f := diagram.Family(parameter(row, axis).number, row.Delta)
-			return f.N != int(row.N) || f.Q != int(row.Q) || f.C != row.C || !f.Coloring && f.Epsilon != row.Epsilon
+			fixed := row.Epsilon
+			if axis == "epsilon" {
+				fixed = row.C
+			}
+			return diagram.N != int(row.N) || diagram.Q != int(row.Q) || !diagram.Coloring && diagram.Fixed != fixed
 		})
 	})
 }
