@@ -39,12 +39,14 @@ func (s series) root() *Estimate {
 		xs, values = append(xs, m.x), append(values, m.value)
 		squares, freedom, inverseCounts = squares+m.squares, freedom+m.count-1, inverseCounts+1/m.count
 	}
-	if freedom == 0 && len(s) == 2 {
+	// spare counts the values beyond those that a line needs, which are what shows the noise.
+	spare := int(freedom) + len(s) - 2
+	if spare < 2 {
 		return nil
 	}
 	noise := math.Sqrt(squares / max(freedom, 1) * inverseCounts / float64(len(s)))
 	line := intercept(values, xs, 1, noise)
-	if len(s) == 2 || len(s) == 3 && freedom == 0 {
+	if len(s) == 2 || spare == 2 {
 		return line
 	}
 	// A parabola has less bias and more noise, so it wins only if it differs from the line by more.

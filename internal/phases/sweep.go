@@ -224,7 +224,9 @@ func (s sweep) condensation(row *Row) *Estimate {
 	}
 	if row.Spinodal != nil && row.HardEasy != nil {
 		low, high := min(row.Spinodal.Value, row.HardEasy.Value), max(row.Spinodal.Value, row.HardEasy.Value)
-		estimate.Value = min(max(estimate.Value, low), high)
+		if estimate.Value <= low || estimate.Value >= high || first <= 0 {
+			estimate.Value, estimate.Error = min(max(estimate.Value, low), high), max(estimate.Error, row.Spinodal.Error)
+		}
 	}
 	return estimate
 }

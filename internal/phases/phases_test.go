@@ -1,0 +1,151 @@
+package phases
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/cavity/cavity/schemas/experiment"
+)
+
+// cusp is a made-up system whose lines are known. Its strength is c under coloring, and otherwise |epsilon|.
+type cusp struct{ scatter float64 }
+
+const cuspDelta, cuspAt = 0.13, 12.5
+
+func (cusp) lines(delta float64) (spinodal, condensation, hardEasy float64) {
+	distance := max(1-math.Abs(delta)/cuspDelta, 0)
+	spinodal = cuspAt + 0.3*distance
+	width := 3 * math.Pow(distance, 1.5)
+	return spinodal, spinodal + width/4, spinodal + width
+}
+
+func (c cusp) measure(e *experiment.Experiment, p experiment.Point, graph int) (Graph, error) {
+	x := p.C
+	if !p.Coloring {
+		x = math.Abs(p.Epsilon)
+	}
+	x += c.scatter * rand.New(rand.NewPCG(experiment.GraphSeed(p.ID, e.Seed, graph), 0)).NormFloat64()
+	spinodal, condensation, hardEasy := c.lines(p.Delta)
+	half := 0.3 * math.Sqrt(max(1-math.Abs(p.Delta)/cuspDelta, 0))
+	outcome := func(threshold float64) Outcome {
+		smooth := 0.55 + 0.05*math.Tanh(x-cuspAt)
+		if x < threshold {
+			return Outcome{smooth - half, -x, true}
+		}
+		return Outcome{smooth + half, -x - 0.05*(x-condensation)*(1+0.1*(x-condensation)), true}
+	}
+	return onlyStarts(e, Graph{p.Family, outcome(hardEasy), outcome(spinodal)}), nil
+}
+
+const cuspGrid = `
+model: {n: 1000, q: 5, c: {from: 11, to: 17, step: 1}, epsilon: coloring, delta: [0, 0.04, 0.08, 0.16]}
+graphs: 4
+`
+
+const bothStarts = "inference: {init: [random, planted]}\n"
+
+func within(t *testing.T, what string, got *Estimate, want, tolerance float64) {
+	t.Helper()
+	if got == nil || !(math.Abs(got.Value-want) <= tolerance) || !(got.Error > 0 && got.Error <= tolerance) {
+		t.Errorf("%s is %v, want %.4g ± %.2g", what, got, want, tolerance)
+	}
+}
+
+func TestRefinementFindsTheLinesAndTheCriticalPoint(t *testing.T) {
+	diagrams, points := conduct(t, cuspGrid+bothStarts+"refine: {resolution: 0.02, delta_resolution: 0.01}", cusp{0.01}.measure)
+	var closest float64
+	for _, row := range diagrams[0].Rows {
+		if row.Delta >= cuspDelta {
+			if row.Spinodal != nil || row.Condensation != nil || row.HardEasy != nil {
+				t.Errorf("past the critical point: %+v", row)
+			}
+			continue
+		}
+		spinodal, condensation, hardEasy := cusp{}.lines(row.Delta)
+		within(t, "spinodal", row.Spinodal, spinodal, 0.02)
+		within(t, "condensation", row.Condensation, condensation, 0.02)
+		within(t, "hard/easy", row.HardEasy, hardEasy, 0.02)
+		closest = row.Delta
+	}
+	within(t, "critical delta", &diagrams[0].Critical.Delta, cuspDelta, 0.01)
+	within(t, "critical c", &diagrams[0].Critical.At, cuspAt, 0.03)
+	if closest != 0.12 {
+		t.Errorf("the last row with transitions is at %g", closest)
+	}
+	if dense := 300 * 16; len(points) > dense/20 {
+		t.Errorf("%d points, where a dense grid has %d", len(points), dense)
+	}
+}
+
+func TestErrorsCoverTheTruth(t *testing.T) {
+	for _, refine := range []string{"", "refine: {resolution: 0.05}"} {
+		var squares, count [3]float64
+		for seed := range 60 {
+			diagrams, _ := conduct(t, fmt.Sprintf("%s%sseed: %d\n%s", cuspGrid, bothStarts, seed, refine), cusp{0.08}.measure)
+			for _, row := range diagrams[0].Rows[:2] {
+				var truth [3]float64
+				truth[0], truth[1], truth[2] = cusp{}.lines(row.Delta)
+				for i, e := range []*Estimate{row.Spinodal, row.Condensation, row.HardEasy} {
+					squares[i], count[i] = squares[i]+math.Pow((e.Value-truth[i])/e.Error, 2), count[i]+1
+				}
+			}
+		}
+		for i := range squares {
+			if z := math.Sqrt(squares[i] / count[i]); z < 0.4 || z > 1.5 {
+				t.Errorf("%q: line %d is off by %.2f of its errors, in root mean square", refine, i, z)
+			}
+		}
+	}
+}
+
+func TestBothSignsOfEpsilon(t *testing.T) {
+	const text = "model: {n: 1000, q: 2, c: [20, 30], epsilon: {from: -18, to: 18, step: 2}, delta: 0.04}\ngraphs: 2\nrefine: {resolution: 0.02}\n"
+	diagrams, _ := conduct(t, text+bothStarts, cusp{0.01}.measure)
+	if len(diagrams) != 4 {
+		t.Fatalf("%d diagrams, want one for each c and sign", len(diagrams))
+	}
+	spinodal, condensation, hardEasy := cusp{}.lines(0.04)
+	for _, d := range diagrams {
+		within(t, d.String(), d.Rows[0].Spinodal, d.Direction*spinodal, 0.03)
+		within(t, d.String(), d.Rows[0].Condensation, d.Direction*condensation, 0.03)
+		within(t, d.String(), d.Rows[0].HardEasy, d.Direction*hardEasy, 0.03)
+	}
+}
+
+func TestOneStartShowsOneLine(t *testing.T) {
+	spinodal, _, hardEasy := cusp{}.lines(0.04)
+	for _, start := range []string{"random", "planted"} {
+		diagrams, _ := conduct(t, cuspGrid+"refine: {resolution: 0.02}\ninference: {init: "+start+"}", cusp{0.01}.measure)
+		row, past := diagrams[0].Rows[1], diagrams[0].Rows[3]
+		line, other, want := row.HardEasy, row.Spinodal, hardEasy
+		if start == "planted" {
+			line, other, want = other, line, spinodal
+		}
+		within(t, start, line, want, 0.02)
+		if other != nil || row.Condensation != nil || past.Spinodal != nil || past.HardEasy != nil || diagrams[0].Critical != nil {
+			t.Errorf("%s alone gave %+v", start, diagrams[0])
+		}
+	}
+}
+
+func TestNothingIsReportedOutsideTheGrid(t *testing.T) {
+	const text = "model: {n: 1000, q: 5, c: {from: 11, to: 14, step: 0.25}, epsilon: coloring, delta: [0, 0.02]}\ngraphs: 2\n"
+	diagrams, _ := conduct(t, text+bothStarts, cusp{0.01}.measure)
+	var out strings.Builder
+	if err := Describe(&out, diagrams); err != nil {
+		t.Fatal(err)
+	}
+	if d := diagrams[0]; d.Rows[0].HardEasy != nil || d.Rows[0].Spinodal == nil || d.Critical != nil || !strings.Contains(out.String(), "add larger ones") {
+		t.Errorf("got\n%s", &out)
+	}
+}
+
+func TestRefinementStopsAtItsLimit(t *testing.T) {
+	_, points := conduct(t, cuspGrid+bothStarts+"refine: {resolution: 1e-9, max_points: 40}", cusp{0.1}.measure)
+	if len(points) != 28+40 {
+		t.Errorf("%d points", len(points))
+	}
+}
