@@ -12,6 +12,9 @@ import (
 	"github.com/cavity/cavity/schemas/experiment"
 )
 
+// MaxLabels is the most classes that the planted groups may have.
+const MaxLabels = 4096
+
 // Graph is a graph as it travels, with a row for each node.
 type Graph struct {
 	*graph.Graph
@@ -67,8 +70,8 @@ func DecodeJob(payload []byte) (Job, Graph, error) {
 	if len(rows.planted) == 0 {
 		return Job{}, Graph{}, errors.New("the graph has no nodes")
 	}
-	if lowest := slices.Min(rows.planted); lowest < -1 {
-		return Job{}, Graph{}, fmt.Errorf("planted holds %d: groups count from 0, and −1 is unknown", lowest)
+	if low, high := slices.Min(rows.planted), slices.Max(rows.planted); low < -1 || high >= MaxLabels {
+		return Job{}, Graph{}, fmt.Errorf("planted runs from %d to %d: groups are from 0 to %d, and −1 is unknown", low, high, MaxLabels-1)
 	}
 	g, err := rows.graph()
 	return job, Graph{g, rows.planted}, err

@@ -42,8 +42,10 @@ type Task struct {
 // Order asks a generator to publish a job. It travels as JSON.
 type Order struct {
 	Job
-	// Nodes is the size of the graph to draw. If Contents is not 0, it names a stored graph instead.
-	Nodes    int    `json:"nodes"`
+	// Nodes is the size of the graph, and Edges about how many it will have.
+	Nodes int `json:"nodes"`
+	Edges int `json:"edges"`
+	// Contents, unless 0, names a stored graph to take in place of drawing one.
 	Contents uint64 `json:"contents,omitempty"`
 	// Parts is the number of jobs among which to share the runs.
 	Parts int `json:"parts"`

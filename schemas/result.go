@@ -151,3 +151,9 @@ func DecodeOutcome(payload []byte) (Outcome, error) {
 	}
 	return o, nil
 }
+
+// Failure returns the outcome of a graph that could not be processed.
+func Failure(worker string, cause error) Outcome {
+	// The cause may quote any amount of a bad message.
+	return Outcome{Worker: worker, Error: fmt.Sprintf("%.1000s", cause)}
+}

@@ -101,7 +101,7 @@ func revision(e *experiment.Experiment, points []experiment.Point) uint64 {
 	for _, p := range points {
 		ids, files = append(ids, p.ID), append(files, p.File)
 	}
-	text, _ := json.Marshal([]any{ids, files, e.Model.Coloring, e.Model.Sizes}) // plain finite values
+	text, _ := json.Marshal([]any{ids, files, e.Model.Coloring, e.Model.Sizes, e.Refine}) // plain finite values
 	return experiment.Hash(text) | 1
 }
 

@@ -104,8 +104,8 @@ type Failure struct {
 }
 
 // OfExperiment is the condition that keeps one experiment's rows of runs or points, and takes its
-// name twice. The second half lets ClickHouse skip the runs of other points.
-const OfExperiment = "experiment = ? AND point IN (SELECT point FROM wanted WHERE experiment = ?)"
+// name twice. The second half lets ClickHouse skip the runs of other experiments.
+const OfExperiment = "experiment = ? AND (point, setting) IN (SELECT point, setting FROM wanted WHERE experiment = ?)"
 
 // PointOrder sorts rows of runs or points so that each curve's rows are together.
 const PointOrder = "file, n, q, steps, init, delta, c, epsilon"

@@ -19,7 +19,7 @@ type GraphKey struct {
 	Graph uint32 `ch:"graph"`
 }
 
-const completeRuns = `runs WHERE experiment = ? AND point IN (SELECT point FROM wanted WHERE experiment = ? AND NOT external)
+const completeRuns = `runs WHERE experiment = ? AND (point, setting) IN (SELECT point, setting FROM wanted WHERE experiment = ? AND NOT external)
 	AND graph >= ? AND graph < ? AND complete`
 
 // Stored returns the experiment's runs that need not be made again: they are stored, with their

@@ -187,27 +187,33 @@ FROM run_rows AS r FINAL
 JOIN wanted AS w ON r.point = w.point AND r.setting = w.setting
 WHERE graph < graphs AND restart < restarts;
 
+-- The parameters are joined last, since carrying them through both groupings costs more than the rest.
 CREATE VIEW IF NOT EXISTS points AS
 SELECT
-    experiment, point, setting, n, q, c, epsilon, delta, coloring, file, init, steps,
-    toUInt32(count()) AS graphs, avg(g.converged) AS converged,
-    avg(g.overlap) AS overlap, if(graphs > 1, stddevSampStable(g.overlap) / sqrt(graphs), NULL) AS overlap_se,
-    avg(g.marginal_overlap) AS marginal_overlap, if(graphs > 1, stddevSampStable(g.marginal_overlap) / sqrt(graphs), NULL) AS marginal_overlap_se,
-    avg(g.raw_overlap) AS raw_overlap, if(graphs > 1, stddevSampStable(g.raw_overlap) / sqrt(graphs), NULL) AS raw_overlap_se,
-    avg(g.nmi) AS nmi, if(graphs > 1, stddevSampStable(g.nmi) / sqrt(graphs), NULL) AS nmi_se,
-    avg(g.confidence) AS confidence, if(graphs > 1, stddevSampStable(g.confidence) / sqrt(graphs), NULL) AS confidence_se,
-    avg(g.purity) AS purity, if(graphs > 1, stddevSampStable(g.purity) / sqrt(graphs), NULL) AS purity_se,
-    avg(g.free_energy) AS free_energy, if(graphs > 1, stddevSampStable(g.free_energy) / sqrt(graphs), NULL) AS free_energy_se,
-    avg(g.sweeps) AS sweeps, if(graphs > 1, stddevSampStable(g.sweeps) / sqrt(graphs), NULL) AS sweeps_se
+    m.experiment AS experiment, m.point AS point, m.setting AS setting, n, q, c, epsilon, delta, coloring, file, init, steps,
+    m.* EXCEPT (experiment, point, setting)
 FROM (
     SELECT
-        experiment, point, setting, n, q, c, epsilon, delta, coloring, file, init, steps, avg(converged) AS converged,
-        avg(overlap) AS overlap, avg(marginal_overlap) AS marginal_overlap, avg(raw_overlap) AS raw_overlap, avg(nmi) AS nmi,
-        avg(confidence) AS confidence, avg(purity) AS purity, avg(free_energy) AS free_energy, avg(sweeps) AS sweeps
-    FROM runs WHERE best OR steps > 0
-    GROUP BY experiment, point, setting, n, q, c, epsilon, delta, coloring, file, init, steps, graph
-) AS g
-GROUP BY experiment, point, setting, n, q, c, epsilon, delta, coloring, file, init, steps;
+        experiment, point, setting, toUInt32(count()) AS graphs, avg(g.converged) AS converged,
+        avg(g.overlap) AS overlap, if(graphs > 1, stddevSampStable(g.overlap) / sqrt(graphs), NULL) AS overlap_se,
+        avg(g.marginal_overlap) AS marginal_overlap, if(graphs > 1, stddevSampStable(g.marginal_overlap) / sqrt(graphs), NULL) AS marginal_overlap_se,
+        avg(g.raw_overlap) AS raw_overlap, if(graphs > 1, stddevSampStable(g.raw_overlap) / sqrt(graphs), NULL) AS raw_overlap_se,
+        avg(g.nmi) AS nmi, if(graphs > 1, stddevSampStable(g.nmi) / sqrt(graphs), NULL) AS nmi_se,
+        avg(g.confidence) AS confidence, if(graphs > 1, stddevSampStable(g.confidence) / sqrt(graphs), NULL) AS confidence_se,
+        avg(g.purity) AS purity, if(graphs > 1, stddevSampStable(g.purity) / sqrt(graphs), NULL) AS purity_se,
+        avg(g.free_energy) AS free_energy, if(graphs > 1, stddevSampStable(g.free_energy) / sqrt(graphs), NULL) AS free_energy_se,
+        avg(g.sweeps) AS sweeps, if(graphs > 1, stddevSampStable(g.sweeps) / sqrt(graphs), NULL) AS sweeps_se
+    FROM (
+        SELECT
+            experiment, point, setting, avg(converged) AS converged,
+            avg(overlap) AS overlap, avg(marginal_overlap) AS marginal_overlap, avg(raw_overlap) AS raw_overlap, avg(nmi) AS nmi,
+            avg(confidence) AS confidence, avg(purity) AS purity, avg(free_energy) AS free_energy, avg(sweeps) AS sweeps
+        FROM runs WHERE best OR steps > 0
+        GROUP BY experiment, point, setting, graph
+    ) AS g
+    GROUP BY experiment, point, setting
+) AS m
+JOIN (SELECT * EXCEPT graphs FROM wanted) AS w ON m.experiment = w.experiment AND m.point = w.point AND m.setting = w.setting;
 
 CREATE VIEW IF NOT EXISTS marginals AS
 SELECT run_id, toUInt32(first_node + place - 1) AS node, nullIf(planted_group, -1) AS planted, probabilities

@@ -1,0 +1,175 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"runtime"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cavity/cavity/internal/broker"
+	"github.com/cavity/cavity/internal/connect"
+	"github.com/cavity/cavity/internal/control"
+	"github.com/cavity/cavity/internal/machine"
+	"github.com/cavity/cavity/internal/observe"
+	"github.com/cavity/cavity/internal/retry"
+	"github.com/cavity/cavity/internal/store"
+	"github.com/cavity/cavity/services/analyzer"
+	"github.com/cavity/cavity/services/generator"
+	"github.com/cavity/cavity/services/inference"
+)
+
+const maxWorkers = 10_000
+
+// pipelineFlags are the settings of the queues and the services. Each command shows those it uses.
+type pipelineFlags struct {
+	ackWait, drain                 time.Duration
+	queueSize, memory, diskReserve byteSize
+	workers, threads               int
+	name                           string
+	// wait makes a failure to set up the queues or the tables something to wait out.
+	wait bool
+}
+
+// addPipelineFlags gives cmd the queues' flags and the named others. Variables can set them all.
+func addPipelineFlags(cmd *cobra.Command, names ...string) *pipelineFlags {
+	f := &pipelineFlags{diskReserve: 1 << 30, wait: cmd.GroupID == groupServices}
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	all.DurationVar(&f.ackWait, "ack-wait", 0, "how long a service may be silent before its work goes to another; at first 10s, then as last set")
+	all.Var(&f.queueSize, "queue-size", "bound of the jobs queue and of the results queue; at first 2GiB, then as last set")
+	all.IntVar(&f.workers, "workers", runtime.GOMAXPROCS(0), "graphs to work on at once")
+	all.IntVar(&f.threads, "threads", 1, "threads of each run")
+	all.Var(&f.memory, "memory", "memory for the graphs in hand, such as 8GiB; without it, half the machine's")
+	all.Var(&f.diskReserve, "disk-reserve", "free space on the store's disk below which experiments pause")
+	all.DurationVar(&f.drain, "drain", 20*time.Second, "how long work in hand may take after SIGTERM, before it goes back to the queue")
+	all.StringVar(&f.name, "name", "", "this process's name in results and in status; without it, its host and id")
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	for _, name := range append(names, "ack-wait", "queue-size") {
+		flags.AddFlag(all.Lookup(name))
+	}
+	addVariableFlags(cmd, flags)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if err := readVariables(flags); err != nil {
+			return err
+		}
+		f.memory, f.name = cmp.Or(f.memory, byteSize(machine.Memory()/2)), cmp.Or(f.name, machine.ProcessName())
+		return f.check(cmd)
+	}
+	return f
+}
+
+func (f *pipelineFlags) check(cmd *cobra.Command) error {
+	fewest := 1
+	if cmd.Name() == "run" || cmd.Name() == "up" {
+		fewest = 0 // the workers are elsewhere
+	}
+	switch {
+	case f.workers < fewest || f.workers > maxWorkers:
+		return fmt.Errorf("--workers is %d: it must be from %d to %d", f.workers, fewest, maxWorkers)
+	case f.threads < 1 || f.threads > maxWorkers:
+		return fmt.Errorf("--threads is %d: it must be from 1 to %d", f.threads, maxWorkers)
+	case f.ackWait != 0 && f.ackWait < 200*time.Millisecond:
+		return fmt.Errorf("--ack-wait is %v: it must be 200ms or more", f.ackWait)
+	case f.queueSize != 0 && f.queueSize < 1<<20:
+		return fmt.Errorf("--queue-size is %s: it must be 1MiB or more", &f.queueSize)
+	}
+	return nil
+}
+
+// byteSize is a flag such as 512MiB or 8GB.
+type byteSize int64
+
+func (*byteSize) Type() string { return "size" }
+
+func (b *byteSize) String() string {
+	if *b == 0 {
+		return "0"
+	}
+	return humanize.IBytes(uint64(*b))
+}
+
+func (b *byteSize) Set(text string) error {
+	bytes, err := humanize.ParseBytes(text)
+	if err != nil || bytes > math.MaxInt64/2 {
+		return errors.New("write a size like 512MiB or 8GiB")
+	}
+	*b = byteSize(bytes)
+	return nil
+}
+
+// setUp calls try once, or for a service until it works.
+func (f *pipelineFlags) setUp(ctx context.Context, log *slog.Logger, what string, try func() error) error {
+	if !f.wait {
+		return try()
+	}
+	return retry.Do(ctx, log, "set up "+what, try, store.ErrNewer)
+}
+
+func (f *pipelineFlags) openBroker(ctx context.Context, servers *connect.Servers, log *slog.Logger) (b *broker.Broker, err error) {
+	js, err := servers.JetStream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = f.setUp(ctx, log, "the queues", func() (err error) {
+		b, err = broker.Open(ctx, js, broker.Config{Replicas: servers.Replicas(), AckWait: f.ackWait, QueueBytes: int64(f.queueSize), Log: log})
+		return err
+	})
+	return b, err
+}
+
+// open returns the queues and the store, having created what they lack.
+func (f *pipelineFlags) open(ctx context.Context, servers *connect.Servers, log *slog.Logger) (control.Client, error) {
+	_, conn, err := servers.Both(ctx)
+	if err != nil {
+		return control.Client{}, err
+	}
+	c := control.Client{DB: store.New(conn), Log: log}
+	// The store comes first, so that a newer cavity's queues are left alone.
+	if err := f.setUp(ctx, log, "the tables", func() error { return c.DB.Migrate(ctx) }); err != nil {
+		return c, err
+	}
+	c.Broker, err = f.openBroker(ctx, servers, log)
+	return c, err
+}
+
+func (f *pipelineFlags) runGenerator(ctx context.Context, c control.Client, monitor *observe.Monitor, only string) error {
+	return generator.Run(ctx, c.Broker, c.DB, monitor, generator.Config{
+		Name: f.name, Slots: cmp.Or(f.workers, runtime.GOMAXPROCS(0)), Memory: int64(f.memory) / 4,
+		DiskReserve: uint64(f.diskReserve), Drain: f.drain, Only: only,
+	})
+}
+
+func (f *pipelineFlags) runInference(ctx context.Context, b *broker.Broker, monitor *observe.Monitor) error {
+	return inference.Run(ctx, b, monitor, inference.Config{Name: f.name, Slots: f.workers, Threads: f.threads, Memory: int64(f.memory), Drain: f.drain})
+}
+
+func (f *pipelineFlags) runAnalyzer(ctx context.Context, c control.Client, monitor *observe.Monitor) error {
+	const lastInsert = 5 * time.Second
+	return analyzer.Run(ctx, c.Broker, c.DB, monitor, analyzer.Config{Name: f.name, Drain: max(f.drain, lastInsert)})
+}
+
+// runServices runs all three services until ctx ends. The analyzer stops last, to store what the
+// workers finish as they drain.
+func (f *pipelineFlags) runServices(ctx context.Context, c control.Client, monitor *observe.Monitor, only string) error {
+	group, ctx := errgroup.WithContext(ctx)
+	storing, stopStoring := context.WithCancel(context.WithoutCancel(ctx))
+	group.Go(func() error { return f.runGenerator(ctx, c, monitor, only) })
+	group.Go(func() error { return f.runAnalyzer(storing, c, monitor) })
+	group.Go(func() error {
+		defer stopStoring()
+		if f.workers == 0 {
+			<-ctx.Done()
+			return nil
+		}
+		return f.runInference(ctx, c.Broker, monitor)
+	})
+	return group.Wait()
+}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cavity/cavity/internal/connect"
+	"github.com/cavity/cavity/internal/table"
+)
+
+func init() { commands = append(commands, newStatusCommand) }
+
+func newStatusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "status [NAME]",
+		GroupID: groupExperiments,
+		Short:   "Show the experiments' progress, and what each worker runs",
+		Long: "Show the progress of every experiment, or of one, and then what each worker is running.\n" +
+			"The formats other than table give the experiments alone, or with --workers the workers alone.",
+		Example: "  cavity status\n  cavity status fig1 --format json",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	format := addFormatFlag(cmd)
+	onlyWorkers := cmd.Flags().Bool("workers", false, "show only the workers")
+	flags := addPipelineFlags(cmd)
+	return withServers(cmd, func(ctx context.Context, args []string, servers *connect.Servers) error {
+		client, err := flags.open(ctx, servers, warnings(cmd.ErrOrStderr()))
+		if err != nil {
+			return err
+		}
+		out := cmd.OutOrStdout()
+		if !*onlyWorkers {
+			if err := client.WriteExperiments(ctx, out, *format, args...); err != nil || *format != table.Text {
+				return err
+			}
+			fmt.Fprintln(out)
+		}
+		return client.WriteWorkers(ctx, out, *format)
+	})
+}

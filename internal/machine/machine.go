@@ -1,0 +1,27 @@
+// Package machine says what this process has to work with.
+package machine
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats-server/v2/server/sysmem"
+)
+
+// Memory returns the bytes of the machine's memory, or of the container's if that has a limit.
+func Memory() int64 {
+	total := sysmem.Memory()
+	text, _ := os.ReadFile("/sys/fs/cgroup/memory.max") // absent or "max" where there is no limit
+	if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
+		return min(total, limit)
+	}
+	return total
+}
+
+// ProcessName tells this process from all others that may share its servers.
+func ProcessName() string {
+	host, _ := os.Hostname() // the id alone still serves on one machine
+	return fmt.Sprintf("%s-%d", host, os.Getpid())
+}

@@ -1,0 +1,18 @@
+package generator
+
+import (
+	"context"
+
+	"github.com/cavity/cavity/internal/phases"
+	"github.com/cavity/cavity/internal/store"
+	"github.com/cavity/cavity/schemas/experiment"
+)
+
+// refine returns the points to add once all the given ones are complete, or none at the end.
+func refine(ctx context.Context, db *store.Store, e *experiment.Experiment, points []experiment.Point) ([]experiment.Point, error) {
+	diagrams, err := phases.Load(ctx, db, e)
+	if err != nil {
+		return nil, err
+	}
+	return phases.Refine(diagrams, e, points)
+}

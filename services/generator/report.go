@@ -1,0 +1,148 @@
+package generator
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/cavity/cavity/internal/broker"
+	"github.com/cavity/cavity/internal/retry"
+	"github.com/cavity/cavity/internal/store"
+	"github.com/cavity/cavity/schemas/experiment"
+)
+
+const (
+	reportInterval = time.Second
+	// rateWindow is the time over which the rate is measured.
+	rateWindow = time.Minute
+)
+
+// reporter records a plan's progress in the store, and pauses the plan before the disk is full.
+type reporter struct {
+	*plan
+	samples []sample
+}
+
+type sample struct {
+	at   time.Time
+	done uint64
+}
+
+func (r *reporter) keepReporting(ctx context.Context) error {
+	for retry.Sleep(ctx, reportInterval) == nil {
+		// A report that was cut short could still reach ClickHouse, after the final one.
+		whole, stop := retry.Grace(ctx, reportInterval)
+		err := r.report(whole)
+		stop()
+		if err != nil && ctx.Err() == nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reporter) report(ctx context.Context) error {
+	report, err := r.count(ctx)
+	if err != nil {
+		return err
+	}
+	queued, err := broker.Queued(ctx, r.definition.Name, r.broker.Queues()...)
+	if err != nil {
+		return err
+	}
+	report.State, report.GraphsQueued = store.Running, uint64(len(queued))
+	if report.Note = r.checkDisk(ctx, len(queued)); report.Note != "" {
+		report.State = store.Paused
+	}
+	r.setPause(report.Note)
+
+	now := time.Now()
+	r.samples = append(r.samples, sample{now, report.RunsDone})
+	for len(r.samples) > 2 && now.Sub(r.samples[0].at) > rateWindow {
+		r.samples = r.samples[1:]
+	}
+	if first := r.samples[0]; report.RunsDone > first.done {
+		report.RunsPerSecond = float64(report.RunsDone-first.done) / now.Sub(first.at).Seconds()
+		if report.RunsWanted >= report.RunsDone {
+			report.ETASeconds = float64(report.RunsWanted-report.RunsDone) / report.RunsPerSecond
+		}
+	}
+	return r.send(ctx, report)
+}
+
+func (r *reporter) finish(ctx context.Context) error {
+	report, err := r.count(ctx)
+	if err != nil {
+		return err
+	}
+	if report.State = store.Done; report.GraphsFailed > 0 {
+		report.State = store.Failed
+	}
+	r.log.Info("an experiment has ended", "experiment", report.Experiment, "runs", report.RunsDone, "failed_graphs", report.GraphsFailed)
+	return r.send(ctx, report)
+}
+
+func (r *reporter) send(ctx context.Context, report store.Report) error {
+	defer r.broker.Notify(broker.ProgressChanged)
+	return r.db.Report(ctx, report)
+}
+
+// count returns a report with the runs and failures so far. It reads no run below the watermark.
+func (r *reporter) count(ctx context.Context) (store.Report, error) {
+	r.mu.Lock()
+	below, points := r.below, len(r.points)
+	r.mu.Unlock()
+	report := store.Report{
+		Progress:   store.Progress{Experiment: r.definition.Name, RunsDone: below.runs, ETASeconds: math.NaN()},
+		Submission: r.definition.Submission, Watermark: below.graph, RunsBelow: below.runs,
+	}
+	graphs := uint32(r.experiment.Graphs)
+	if graphs != experiment.Forever {
+		report.RunsWanted = uint64(points) * uint64(r.runsPerGraph) * uint64(graphs)
+	}
+	if below.graph < graphs {
+		above, err := r.db.CountStored(ctx, r.definition.Name, store.Span{From: below.graph, To: graphs})
+		if err != nil {
+			return report, err
+		}
+		report.RunsDone += above
+	}
+	failed, err := r.db.FailedGraphs(ctx, r.definition)
+	report.GraphsFailed = uint64(len(failed))
+	return report, err
+}
+
+// checkDisk returns the reason to pause, if the queued graphs and one more would eat into the reserve.
+func (r *reporter) checkDisk(ctx context.Context, queued int) string {
+	r.mu.Lock()
+	points := r.points
+	r.mu.Unlock()
+	coming := uint64(float64(queued+1) * r.experiment.RoundBytes(points) / float64(max(len(points), 1)))
+	if free, known := r.db.FreeBytes(ctx); known && free < r.DiskReserve+coming {
+		return fmt.Sprintf("the store's disk has %s free, and %s is to be left: make room, or lower --disk-reserve",
+			humanize.IBytes(free), humanize.IBytes(r.DiskReserve))
+	}
+	return ""
+}
+
+func (p *plan) setPause(note string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.pause == "" && note != "":
+		p.paused.Inc()
+		p.log.Warn("pausing", "experiment", p.definition.Name, "cause", note)
+	case p.pause != "" && note == "":
+		p.paused.Dec()
+	}
+	p.pause = note
+}
+
+func (p *plan) pauseNote() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.pause
+}
