@@ -53,6 +53,15 @@ func KestenStigum(model sbm.Model) float64 {
 	return second * second / values[q-1]
 }
 
+// Threshold returns where KestenStigum is 1 for equal groups: the mean degree (q−1)² under coloring,
+// and otherwise |ε| = q√c. It ignores f.Delta.
+func Threshold(f sbm.Family) float64 {
+	if f.Coloring {
+		return float64((f.Q - 1) * (f.Q - 1))
+	}
+	return float64(f.Q) * math.Sqrt(f.C)
+}
+
 // degreesAreEqual reports whether a node's degree says nothing about its group.
 func degreesAreEqual(model sbm.Model) bool {
 	c := model.MeanDegree()

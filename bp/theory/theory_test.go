@@ -168,6 +168,11 @@ func TestKestenStigum(t *testing.T) {
 		{Q: 4, C: 16, Epsilon: 16}, {Q: 5, C: 16, Coloring: true}, {Q: 7, C: 36, Coloring: true},
 	} {
 		near(t, fmt.Sprint(f), theory.KestenStigum(model(t, f)), 1, 1e-12)
+		if f.Coloring {
+			near(t, "threshold in c", theory.Threshold(f), f.C, 1e-12)
+		} else {
+			near(t, "threshold in epsilon", theory.Threshold(f), math.Abs(f.Epsilon), 1e-12)
+		}
 	}
 	near(t, "half the threshold", theory.KestenStigum(model(t, sbm.Family{Q: 3, C: 4, Epsilon: 3})), 0.25, 1e-12)
 }
