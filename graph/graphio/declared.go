@@ -23,6 +23,8 @@ type declaredGraph struct {
 	values    []uint32
 	valueKeys nameKeys
 	seen      map[string]bool
+	// exact is set once the attribute has occurred in the very case asked for.
+	exact bool
 }
 
 type earlyEdge struct {
@@ -64,7 +66,8 @@ func (d *declaredGraph) setAttribute(node int, name string, value []byte) {
 	if len(d.seen) < titleRows {
 		d.seen[name] = true
 	}
-	if name == d.attribute || strings.EqualFold(name, d.attribute) && d.values[node] == noLabel {
+	d.exact = d.exact || name == d.attribute
+	if name == d.attribute || !d.exact && strings.EqualFold(name, d.attribute) {
 		d.values[node] = labelKey(&d.valueKeys, value)
 	}
 }

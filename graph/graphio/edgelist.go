@@ -53,10 +53,19 @@ func readEdgeList(t *text, options Options) (*Network, error) {
 	if r.directed || banner.directed {
 		r.list.directed = r.list.count
 	}
-	return banner.network(&r.list)
+	network, err := banner.network(&r.list)
+	if at := slices.IndexFunc(sample, func(row sampleRow) bool { return row.line == r.firstLine-1 }); err == nil && at >= 0 {
+		if guessed := sample[at]; options.Header == "" && options.Columns == nil && !guessed.marked && !namesEnds(guessed.cells) {
+			network.note("took line %d, %s, as a header", guessed.line, excerpt(guessed.cells...))
+		}
+	}
+	return network, err
 }
 
 func (r *edgeReader) readRow() error {
+	if r.numeric && r.separator == '\t' && len(r.fields) == 1 && bytes.IndexByte(r.fields[0], ' ') > 0 {
+		r.split(r.fields[0], ' ') // a line typed with a space, among tabs
+	}
 	source, target := r.field(r.source), r.field(r.target)
 	if r.marked && r.source == 0 && !(r.numeric && isMissing(string(source))) {
 		fits := len(r.fields) >= 2 && len(r.fields) <= r.width
@@ -139,8 +148,7 @@ func (r *edgeReader) checkWhole(sample []sampleRow, options Options) error {
 	if options.Header != "" || options.Columns != nil {
 		return nil
 	}
-	last := sample[len(sample)-1]
-	if r.width >= 4 && len(last.cells)-r.list.count == (len(last.cells)-r.list.count)&1 && !slices.ContainsFunc(last.cells[1:], func(cell string) bool { return !isNumber(cell) }) {
+	if last := sample[len(sample)-1]; r.isMatrix(last) {
 		return errorAt(sample[0].line, "%d rows of %d numbers look like an adjacency matrix: write one edge a line, or pass --columns 1,2 if they are edges", r.list.count, len(last.cells))
 	}
 	first := slices.IndexFunc(sample, func(row sampleRow) bool { return !row.marked })
@@ -148,6 +156,13 @@ func (r *edgeReader) checkWhole(sample []sampleRow, options Options) error {
 		return errorAt(sample[first].line, "%s could be a header or data: pass --header yes or --header no, or begin the file with the line \"source%ctarget\"", excerpt(sample[first].cells...), r.separator)
 	}
 	return nil
+}
+
+// isMatrix reports whether the table could be a square of numbers, with or without its rows' names.
+func (r *edgeReader) isMatrix(last sampleRow) bool {
+	width := len(last.cells)
+	return !namesEnds(r.header) && width >= 4 && (width == r.list.count || width == r.list.count+1 && r.header != nil) &&
+		!slices.ContainsFunc(last.cells[1:], func(cell string) bool { return !isNumber(cell) })
 }
 
 // isCounts reports whether the first row could be the numbers of nodes and edges.

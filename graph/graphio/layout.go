@@ -125,12 +125,12 @@ func findHeader(sample []sampleRow, options Options) int {
 func isNumberPair(r sampleRow) bool { return isNumber(r.cell(0)) && isNumber(r.cell(1)) }
 
 // isEdgeOf reports whether a row above numbers is an edge all the same: it has two names, of which
-// one is a number or comes again.
+// the first is a number or one comes again.
 func isEdgeOf(r sampleRow, sample []sampleRow) bool {
-	if r.marked || len(r.cells) < 2 || r.cells[0] == "" || len(r.cells) > len(sample[len(sample)-1].cells) && !isNumber(r.cells[0]) {
+	if r.marked || len(r.cells) < 2 || r.cells[0] == "" || len(r.cells) > max(2, len(sample[len(sample)-1].cells)) {
 		return false
 	}
-	return slices.ContainsFunc(sample, func(other sampleRow) bool {
+	return isNumber(r.cells[0]) || slices.ContainsFunc(sample, func(other sampleRow) bool {
 		return other.line != r.line && !slices.Equal(other.cells, r.cells) && sharesName(r, other, strings.Clone)
 	})
 }
@@ -203,6 +203,13 @@ func edgeColumns(header, asked []string) (source, target int, err error) {
 		return 0, 0, fmt.Errorf("the header %s does not name an edge's two ends: call them source and target, or pass --columns", excerpt(header...))
 	}
 	return free[0], free[1], nil
+}
+
+// namesEnds reports whether a header leaves no doubt about which columns hold an edge's ends.
+func namesEnds(header []string) bool {
+	_, _, directed := directedColumns(header)
+	_, _, twins := twinColumns(header)
+	return directed || twins
 }
 
 // directedColumns finds columns like Source and Target, or FromNodeId and ToNodeId.

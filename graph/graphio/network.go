@@ -55,6 +55,9 @@ func (n *Network) complete(name string, options Options) error {
 	if n.Names.Len() == 0 {
 		return fmt.Errorf("%s: it holds no nodes", name)
 	}
+	for i, note := range n.Notes {
+		n.Notes[i] = name + ": " + note
+	}
 	if n.Dropped != (Dropped{}) {
 		n.note("%s: dropped %v", name, n.Dropped)
 	}

@@ -20,11 +20,13 @@ type xmlReader struct {
 	line, graphs int
 	// open holds the elements around the reader, outermost first.
 	open []xmlElement
-	// nodeKeys and edgeKeys give the name of each attribute's id, and defaults the nodes' defaults.
+	// nodeKeys and edgeKeys give the name of each attribute's id.
 	nodeKeys, edgeKeys map[string]string
-	defaults           map[string][]byte
-	directedByDefault  bool
-	content            []byte
+	// defaultKey is the attribute that was asked for, if it has a default.
+	defaultKey        string
+	defaultValue      []byte
+	directedByDefault bool
+	content           []byte
 }
 
 type xmlElement struct {
@@ -45,7 +47,7 @@ func readXML(t *text, attribute string) (*Network, error) {
 	}
 	r := xmlReader{
 		declaredGraph: newDeclaredGraph(attribute), open: []xmlElement{{node: -1}},
-		nodeKeys: map[string]string{}, edgeKeys: map[string]string{}, defaults: map[string][]byte{},
+		nodeKeys: map[string]string{}, edgeKeys: map[string]string{},
 	}
 	for {
 		r.line, _ = decoder.InputPos()
@@ -147,8 +149,8 @@ func (r *xmlReader) startNode(id, label string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if value, ok := r.defaults[strings.ToLower(r.attribute)]; ok {
-		r.setAttribute(node, r.attribute, value)
+	if r.defaultKey != "" {
+		r.setAttribute(node, r.defaultKey, r.defaultValue)
 	}
 	if label != "" {
 		r.setAttribute(node, "label", []byte(label))
@@ -165,7 +167,9 @@ func (r *xmlReader) end(name string) error {
 	switch {
 	case element.key == "":
 	case name == "default":
-		r.defaults[strings.ToLower(element.key)] = bytes.Clone(r.content)
+		if strings.EqualFold(element.key, r.attribute) {
+			r.defaultKey, r.defaultValue = element.key, bytes.Clone(r.content)
+		}
 	case element.node >= 0:
 		r.setAttribute(element.node, element.key, r.content)
 	}

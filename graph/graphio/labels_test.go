@@ -1,0 +1,77 @@
+package graphio_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/cavity/cavity/graph/graphio"
+)
+
+const (
+	path    = "1 2\n2 3\n"
+	friends = "ann bob\nbob cy\n"
+)
+
+var labelCases = []struct{ name, graph, labels, column, want string }{
+	{"plain", path, "1 a\n2 b\n3 a\n", "", "1=a|2=b|3=a"},
+	{"as a spreadsheet saves it", path, "\ufeffOur groups;\r\n;\r\nwho;what\r\n3;\"x y\"\r\n1.0;NA\r\n2;z\r\n", "", "1=?|2=z|3=x y"},
+	{"isolated nodes", path, "0 a\n1 a\n2 b\n3 a\n7 b\n", "", "0=a|1=a|2=b|3=a|7=b"},
+	{"some nodes", friends, "cy 1\n", "", "ann=?|bob=?|cy=1"},
+	{"a header over numbers", friends, "who\twhat\nann\t1\nbob\t2\ncy\t1\n", "", "ann=1|bob=2|cy=1"},
+	{"columns reversed", friends, "group,node\nx,ann\ny,bob\nx,cy\n", "", "ann=x|bob=y|cy=x"},
+	{"a column by name", path, "Age,Id,Page Type\n9,1,a\n9,2,\"b\"\n9,3,a\n", "page_type", "1=a|2=b|3=a"},
+	{"a column by position", path, "1 x a\n2 x b\n3 x a\n", "3", "1=a|2=b|3=a"},
+	{"a Pajek partition", path, "*Vertices 3\n5\n6\n5\n", "", "1=5|2=6|3=5"},
+	{"by label", gml, "bob x\ncy y\n", "", "A&B=?|bob=x|cy=y"},
+	{"by id", gml, "3 x\n5 y\n", "", "A&B=?|bob=x|cy=y"},
+
+	{"counting from 0", path, "0 a\n1 b\n2 a\n", "", "error: line 1: the graph's nodes run from 1 to 3"},
+	{"other names", friends, "1 a\n2 b\n", "", `error: line 1: the graph has no node "1"`},
+	{"a misspelt name", gml, "bob x\ncyy y\n", "", `error: line 2: the graph has no node "cyy"`},
+	{"a total", path, "1 1\n2 2\n3 1\nTotal 4\n", "", `error: line 4: "Total" is no node`},
+	{"two labels", path, "1 a\n1 b\n", "", `error: line 2: node "1" has the label "b" here and "a" above`},
+	{"an unknown header", friends, "who,what\nann,x\nbob,y\ncy,x\n", "", `error: line 1: "who" could be a header`},
+	{"several columns", path, "Id,Label,modularity_class\n1,ann,0\n", "", "error: pick one with --label-attr"},
+	{"no such column", path, "id,group\n1,a\n", "side", `error: it has no column "side"`},
+	{"unquoted spaces", path, "1 a\n2 Mr Hi\n", "", `error: line 2: "2 Mr Hi" has 3 fields`},
+	{"one column", path, "a\nb\na\n", "", "error: no line holds two fields"},
+}
+
+func TestLabels(t *testing.T) {
+	for _, c := range labelCases {
+		t.Run(c.name, func(t *testing.T) {
+			n, err := read(c.graph, graphio.Options{Labels: tempFile(t, c.labels), LabelAttr: c.column})
+			expect(t, c.want, err, func() string { return describeLabels(n, n.Labels) })
+		})
+	}
+}
+
+func TestLabelsFollowTheirNodes(t *testing.T) {
+	options := graphio.Options{Labels: tempFile(t, "1 a\n2 b\n5 c\n6 d\n7 e\n"), Known: tempFile(t, "6 x\n7 z\n3 y\n")}
+	n, err := read("1 2\n5 6\n6 7\n", options)
+	expect(t, "1=a|2=b|3=?|5=c|6=d|7=e", err, func() string { return describeLabels(n, n.Labels) })
+	options.LargestComponent = true
+	n, err = read("1 2\n5 6\n6 7\n", options)
+	expect(t, "5-6|6-7; 5=c|6=d|7=e; 5=?|6=x|7=z", err, func() string {
+		return describe(n) + "; " + describeLabels(n, n.Labels) + "; " + describeLabels(n, n.Known)
+	})
+}
+
+func TestNodesAreAddedUpToN(t *testing.T) {
+	runCases(t, graphio.Options{Nodes: 4}, []readCase{
+		{"from 0", "1 3\n", "0|1-3|2"},
+		{"from 1", "1 4\n", "1-4|2|3"},
+		{"sparse numbers", "10 20\n", "10-20|isolated-1|isolated-2"},
+		{"words", "ann isolated-1\n", "ann-isolated-1|isolated-2|isolated-3"},
+	})
+}
+
+func TestGroupNumbers(t *testing.T) {
+	labels := &graphio.Labels{Classes: []string{"1", "2"}, Class: []int32{1, -1, 0}}
+	if got := labels.Groups(3); !slices.Equal(got, []int32{2, -1, 1}) {
+		t.Errorf("labels below q give %v", got)
+	}
+	if got := labels.Groups(2); !slices.Equal(got, []int32{1, -1, 0}) {
+		t.Errorf("labels from 1 to q give %v", got)
+	}
+}
