@@ -41,9 +41,13 @@ func newDashboardCommand() *cobra.Command {
 
 // startDashboard serves the dashboard, as the read-only user, until the context ends.
 func startDashboard(ctx context.Context, servers *connect.Servers, monitor *observe.Monitor, listen string) (*dashboard.Server, error) {
+	password := os.Getenv(dashboard.PasswordVariable)
+	if _, err := dashboard.Resolve(listen, password); err != nil { // before a wait for ClickHouse
+		return nil, err
+	}
 	conn, err := servers.ClickHouse(ctx, connect.ReadOnly)
 	if err != nil {
 		return nil, err
 	}
-	return dashboard.Start(ctx, dashboard.Config{Conn: conn, Listen: listen, Password: os.Getenv(dashboard.PasswordVariable), Monitor: monitor})
+	return dashboard.Start(ctx, dashboard.Config{Conn: conn, Listen: listen, Password: password, Monitor: monitor})
 }

@@ -104,3 +104,14 @@ func (f *fixture) invent(d store.Definition, from, to int) {
 	}
 	f.check(f.db.Report(f.Context(), report))
 }
+
+const awkwardName = `<img src=x onerror="attacked=1"> it's 100% \ ? & ../`
+
+const awkwardExperiment = `
+name: |-
+  ` + awkwardName + `
+description: <script>attacked=1</script>
+model: {n: 1000, q: 2, c: 3, epsilon: [0, 1, 2, 3, 4], delta: [0, 0.4]}
+graphs: 3
+inference: {restarts: 2}
+`

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"crypto/sha256"
 	"crypto/subtle"
+	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -12,6 +13,18 @@ import (
 // Plots carry their styles inline. Nothing else does, and nothing comes from another host.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self'; " +
 	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Resolve returns the address to listen on, or an error if it needs a password and has none.
+func Resolve(listen, password string) (*net.TCPAddr, error) {
+	address, err := net.ResolveTCPAddr("tcp", listen)
+	if err != nil {
+		return nil, fmt.Errorf("the dashboard's address must be like %s: %w", DefaultListen, err)
+	}
+	if !address.IP.IsLoopback() && password == "" {
+		return nil, fmt.Errorf("other computers could reach the dashboard at %q: set %s, or listen on %s", listen, PasswordVariable, DefaultListen)
+	}
+	return address, nil
+}
 
 // guard asks for the password, if there is one, and on loopback refuses any other host's name,
 // under which a web page could otherwise read the dashboard by rebinding its DNS.

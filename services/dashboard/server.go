@@ -67,12 +67,9 @@ type Server struct {
 
 // Start listens, and serves until the context ends.
 func Start(ctx context.Context, config Config) (*Server, error) {
-	address, err := net.ResolveTCPAddr("tcp", config.Listen)
+	address, err := Resolve(config.Listen, config.Password)
 	if err != nil {
-		return nil, fmt.Errorf("the dashboard's address must be like %s: %w", DefaultListen, err)
-	}
-	if !address.IP.IsLoopback() && config.Password == "" {
-		return nil, fmt.Errorf("other computers could reach the dashboard at %q: set %s, or listen on %s", config.Listen, PasswordVariable, DefaultListen)
+		return nil, err
 	}
 	layout, err := template.ParseFS(web, "web/*.html")
 	if err != nil {

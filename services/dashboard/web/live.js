@@ -61,6 +61,7 @@ function show(fresh) {
   morph(main, /** @type {HTMLElement} */ (fresh.querySelector("main")));
   document.title = fresh.title;
   if (focused) /** @type {HTMLElement | null} */ (main.querySelector(focused))?.focus({ preventScroll: true });
+  document.dispatchEvent(new Event("refreshed"));
 }
 
 /**

@@ -59,6 +59,7 @@ function neighbor(point, [dx, dy]) {
 
 document.addEventListener("pointerover", ({ target }) => describe(pointOf(target)));
 document.addEventListener("scroll", () => describe(pointOf(document.activeElement)), { passive: true });
+document.addEventListener("refreshed", () => tip.hidden || describe(pointOf(document.querySelector(".targets a:hover") ?? document.activeElement)));
 document.addEventListener("focusout", () => describe(null));
 document.addEventListener("focusin", ({ target }) => describe(pointOf(target)));
 
