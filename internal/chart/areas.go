@@ -104,9 +104,7 @@ func (r Rule) Plot(c draw.Canvas, p *plot.Plot) {
 	case r.Horizontal && p.Y.Min <= r.At && r.At <= p.Y.Max:
 		y := c.Y(p.Y.Norm(r.At))
 		c.StrokeLine2(pen, c.Min.X, y, c.Max.X, y)
-		style := textStyle(smallSize, ink)
-		style.XAlign = text.XRight
-		c.FillText(style, vg.Point{X: c.Max.X - 4, Y: min(y+2, c.Max.Y-smallSize)}, r.Label)
+		c.FillText(textStyle(smallSize, ink), vg.Point{X: c.Min.X + 5, Y: min(y+2, c.Max.Y-smallSize)}, r.Label)
 	case !r.Horizontal && p.X.Min <= r.At && r.At <= p.X.Max:
 		x := c.X(p.X.Norm(r.At))
 		c.StrokeLine2(pen, x, c.Min.Y, x, c.Max.Y)
@@ -138,7 +136,7 @@ func (p *Panel) labelRules(data draw.Canvas) {
 		}
 	}
 	for i, rule := range rules {
-		data.FillText(style, vg.Point{X: lefts[i], Y: data.Max.Y + 2.5}, rule.Label)
+		data.FillText(style, vg.Point{X: lefts[i], Y: data.Max.Y + 3.5}, rule.Label)
 	}
 }
 

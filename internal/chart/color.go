@@ -32,7 +32,7 @@ func Color(i int) color.NRGBA {
 	return [Colors]color.NRGBA{Blue, Vermilion, Green, Purple, Orange, Sky}[i%Colors]
 }
 
-// Ramp is a sequence of 0xRRGGBB colors of rising lightness.
+// Ramp is a sequence of 0xRRGGBB colors, whose lightness only rises or only falls.
 type Ramp [9]uint32
 
 // Samples of the ramps by van der Walt and Smith (CC0), which read the same in gray.
@@ -40,6 +40,9 @@ var (
 	Viridis = Ramp{0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C, 0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725}
 	Magma   = Ramp{0x000004, 0x1D1147, 0x51127C, 0x832681, 0xB73779, 0xE75263, 0xFC8961, 0xFEC488, 0xFCFDBF}
 )
+
+// Blues runs from nearly nothing to a full blue, for shares of a whole.
+var Blues = Ramp{0xF0F5FA, 0xD5E5F3, 0xB6D4EB, 0x92BFE0, 0x69A6D3, 0x408CC3, 0x1C73B0, 0x085B94, 0x064474}
 
 // At returns the color a fraction t along the ramp. A t outside [0, 1] gives the nearer end.
 func (r Ramp) At(t float64) color.NRGBA {

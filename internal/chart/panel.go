@@ -120,7 +120,7 @@ func (Gridlines) Plot(c draw.Canvas, p *plot.Plot) {
 const (
 	colorBarWidth = 56
 	titleHeight   = 16
-	ruleHeight    = 11
+	ruleHeight    = 12
 )
 
 // headroom returns the height that the title and the rules' labels need.

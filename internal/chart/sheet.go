@@ -33,7 +33,7 @@ type sheet struct {
 func newSheet(panels []*Panel) sheet {
 	cell := vg.Point{X: 345, Y: 270}
 	if len(panels) == 1 {
-		cell = vg.Point{X: 410, Y: 295}
+		cell = vg.Point{X: 390, Y: 285}
 	}
 	s := sheet{panels: panels, cell: cell, columns: max(1, min(len(panels), 2)), own: make([]legend, len(panels))}
 	if len(panels) == 3 {

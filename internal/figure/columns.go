@@ -71,9 +71,9 @@ func parameter(row *store.Mean, name string) Value {
 	return Value{number: number}
 }
 
-// compare orders numbers by size, and starts from the least informed to the most.
+// compare orders numbers by size, and starts as a legend lists them.
 func compare(a, b Value) int {
-	starts := []string{"random", "uniform", "prior", "planted", "learned"}
+	starts := experiment.PlotStarts()
 	return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(slices.Index(starts, a.word), slices.Index(starts, b.word)), cmp.Compare(a.word, b.word))
 }
 

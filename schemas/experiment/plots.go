@@ -85,6 +85,9 @@ func PlotAxes() []string { return []string{"epsilon", "c", "delta", "q", "n", "s
 // PlotParameters returns the columns of the points view that tell its rows apart.
 func PlotParameters() []string { return append(PlotAxes(), "init", "file") }
 
+// PlotStarts returns the values of init, in the order of a legend.
+func PlotStarts() []string { return []string{"random", "uniform", "prior", "planted", "learned"} }
+
 // PlotQuantities returns the columns of the points view that a panel can show.
 func PlotQuantities() []string {
 	return []string{"overlap", "marginal_overlap", "raw_overlap", "nmi", "confidence", "purity", "free_energy", "sweeps", "converged"}
@@ -152,6 +155,9 @@ func (p Plot) validateWhere() error {
 			return fmt.Errorf("where.%s is empty: give a value or a list", name)
 		}
 		for _, value := range p.Where[name] {
+			if err := oneOf("where.init", value, PlotStarts()); err != nil && name == "init" {
+				return err
+			}
 			if _, err := strconv.ParseFloat(value, 64); err != nil && slices.Contains(PlotAxes(), name) {
 				return fmt.Errorf("where.%s is %q: it must be a number or a list of numbers", name, value)
 			}

@@ -90,14 +90,23 @@ func fileFlags(file experiment.File) []string {
 
 func exact(value float64) string { return strconv.FormatFloat(value, 'g', -1, 64) }
 
-// shell joins words into a command line on which each stays one word, whatever it holds.
+// shell joins words into a command in which each stays one word, whatever it holds. A long command
+// is continued on the next line, before a flag.
 func shell(words ...string) string {
-	const harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./"
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if word == "" || strings.Trim(word, harmless) != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	const (
+		harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./"
+		breakAt  = 34
+	)
+	var lines []string
+	line := words[0]
+	for _, word := range words[1:] {
+		if len(line) > breakAt && strings.HasPrefix(word, "--") {
+			lines, line = append(lines, line), " "
 		}
+		if word == "" || strings.Trim(word, harmless) != "" {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		line += " " + word
 	}
-	return strings.Join(quoted, " ")
+	return strings.Join(append(lines, line), " \\\n")
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/cavity/cavity/internal/chart"
 	"github.com/cavity/cavity/internal/figure"
 	"github.com/cavity/cavity/internal/store"
+	"github.com/cavity/cavity/schemas/experiment"
 )
 
 // point shows the runs on one point's graphs, as many graphs to a page as make about mostRows runs.
@@ -99,18 +100,15 @@ func (s *Server) point(ctx context.Context, query url.Values) (*page, error) {
 func fixedPoints(name string, runs []store.Run, score string, scoreOf func(store.Run) float64) *chart.Panel {
 	runs = slices.DeleteFunc(slices.Clone(runs), func(r store.Run) bool { return math.IsNaN(r.FreeEnergy) })
 	lowest := map[uint32]store.Run{}
-	var starts []string
 	for _, r := range runs {
 		// An unconverged run's free energy can be falsely low.
 		if low, ok := lowest[r.Graph]; !ok || r.Converged && !low.Converged || r.Converged == low.Converged && r.FreeEnergy < low.FreeEnergy {
 			lowest[r.Graph] = r
 		}
-		if !slices.Contains(starts, r.Init) {
-			starts = append(starts, r.Init)
-		}
 	}
-	slices.Sort(starts)
-	slices.Reverse(starts) // the random start first, as in the experiment's plots
+	starts := slices.DeleteFunc(experiment.PlotStarts(), func(start string) bool {
+		return !slices.ContainsFunc(runs, func(r store.Run) bool { return r.Init == start })
+	})
 
 	f := chart.Italic("f")
 	panel := chart.New(figure.AxisLabel(score), "free energy "+f+" − "+f+chart.Sub("lowest"))

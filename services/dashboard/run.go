@@ -191,7 +191,7 @@ func degreePanel(run store.RunDetail) *chart.Panel {
 
 func confusionPanel(run store.RunDetail) *chart.Panel {
 	panel := chart.New("inferred group", "planted group")
-	panel.ColorBar = &chart.Scale{Label: "share of the planted group", Ramp: chart.Viridis, Max: 1}
+	panel.ColorBar = &chart.Scale{Label: "share of the planted group", Ramp: chart.Blues, Max: 1}
 	rows := slices.Collect(slices.Chunk(run.Confusion, int(run.Q)))
 	var boxes chart.Boxes
 	var ticks plot.ConstantTicks

@@ -58,7 +58,7 @@ function neighbor(point, [dx, dy]) {
 }
 
 document.addEventListener("pointerover", ({ target }) => describe(pointOf(target)));
-document.addEventListener("scroll", () => describe(pointOf(document.activeElement)), { passive: true });
+for (const move of ["scroll", "resize"]) addEventListener(move, () => describe(pointOf(document.activeElement)));
 document.addEventListener("refreshed", () => tip.hidden || describe(pointOf(document.querySelector(".targets a:hover") ?? document.activeElement)));
 document.addEventListener("focusout", () => describe(null));
 document.addEventListener("focusin", ({ target }) => describe(pointOf(target)));
