@@ -18,7 +18,7 @@ import (
 	"github.com/cavity/cavity/schemas/experiment"
 )
 
-// invent returns an experiment's rows with a made-up overlap of 0.5 + c/100 + δ.
+// invent returns an experiment's rows with a made-up overlap of 0.5 + c/100.
 func invent(t *testing.T, text string) *Data {
 	t.Helper()
 	e, err := experiment.Parse(experiment.Source{Text: "name: test\n" + text})
@@ -34,7 +34,7 @@ func invent(t *testing.T, text string) *Data {
 		for _, s := range e.Settings() {
 			d.Rows = append(d.Rows, &store.Mean{
 				Parameters: store.Parameters{N: uint32(p.N), Q: uint32(p.Q), C: p.C, Epsilon: p.Epsilon, Delta: p.Delta, Coloring: p.Coloring},
-				Init:       string(s.Init), Steps: uint32(s.Steps), Graphs: 4, Converged: 1, Overlap: 0.5 + p.C/100 + p.Delta, OverlapSE: 0.01, Sweeps: 20,
+				Init:       string(s.Init), Steps: uint32(s.Steps), Graphs: 4, Converged: 1, Overlap: 0.5 + p.C/100, OverlapSE: 0.01, Sweeps: 20,
 			})
 		}
 	}

@@ -13,7 +13,7 @@ func parsePlot(description string) (*experiment.Experiment, error) {
 }
 
 func TestPlotIsRead(t *testing.T) {
-	e, err := parsePlot("{x: n, y: sweeps, by: init, log: true, where: {delta: [0, 1e-1], init: planted, n: 100_000}, marks: [{y: 5, label: five}]}")
+	e, err := parsePlot("{x: n, y: sweeps, by: init, log: true, where: {delta: [0, 0.1], init: planted, n: 100_000}, marks: [{y: 5, label: five}]}")
 	if err != nil {
 		t.Fatal(err)
 	}
