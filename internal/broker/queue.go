@@ -20,11 +20,9 @@ import (
 	"github.com/cavity/cavity/schemas"
 )
 
-// ChunkBytes is the most payload in one message. NATS's default limit of 1 MiB counts headers too.
-const ChunkBytes = 1<<20 - headerRoom
-
 const (
-	headerRoom = 1 << 10
+	// maxMessage is the most that NATS recommends. Its default limit is 1 MiB, and counts headers too.
+	maxMessage, headerRoom = 8 << 20, 1 << 10
 	// maxPayload keeps the offsets of Arrow's lists within 32 bits.
 	maxPayload = 8<<30 - 1
 )
@@ -67,7 +65,7 @@ func (q *Queue) Publish(ctx context.Context, key schemas.Key, payload []byte, he
 		schemas.HeaderSize:     {strconv.Itoa(len(payload))},
 		schemas.HeaderChecksum: {strconv.FormatUint(uint64(crc32.ChecksumIEEE(payload)), 10)},
 	}
-	chunkBytes := min(ChunkBytes, int(q.b.js.Conn().MaxPayload())-headerRoom)
+	chunkBytes := min(maxMessage, int(q.b.js.Conn().MaxPayload())) - headerRoom
 	var body []byte
 	if len(payload) <= chunkBytes {
 		body, payload = payload, nil

@@ -25,3 +25,15 @@ func ProcessName() string {
 	host, _ := os.Hostname() // the id alone still serves on one machine
 	return fmt.Sprintf("%s-%d", host, os.Getpid())
 }
+
+// ballast is never touched, so it takes no memory itself.
+var ballast []byte
+
+// RaiseHeapFloor lets about 128 MiB of garbage gather before it is collected. A service keeps little
+// and allocates megabytes for each graph, so it would otherwise collect, return memory to the system
+// and fault it in again for every one.
+func RaiseHeapFloor() {
+	if ballast == nil {
+		ballast = make([]byte, min(128<<20, Memory()/16))
+	}
+}

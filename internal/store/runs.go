@@ -40,6 +40,8 @@ type marginalRow struct {
 	Marginals      []byte    `ch:"marginal_bytes"`
 }
 
+func (r *marginalRow) bytes() int { return len(r.Marginals) }
+
 type failureRow struct {
 	Experiment string `ch:"experiment"`
 	Point      uint64 `ch:"point"`

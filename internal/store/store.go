@@ -127,8 +127,14 @@ func insert[T any](ctx context.Context, s *Store, table string, rows ...T) error
 		return fmt.Errorf("writing %s: %w", table, err)
 	}
 	defer batch.Close()
-	for i := 0; i < len(rows) && err == nil; i++ {
+	for i, buffered := 0, 0; i < len(rows) && err == nil; i++ {
 		err = batch.AppendStruct(&rows[i])
+		// Sending large rows as they come reuses the driver's buffer, which it would copy to grow.
+		if large, ok := any(&rows[i]).(interface{ bytes() int }); ok && err == nil {
+			if buffered += large.bytes(); buffered > 1<<20 {
+				err, buffered = batch.Flush(), 0
+			}
+		}
 	}
 	if err == nil {
 		err = batch.Send()

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+
+	"github.com/cavity/cavity/schemas/experiment"
 )
 
 // Span is a range of graph numbers, To excluded.
@@ -19,9 +21,6 @@ type GraphKey struct {
 	Graph uint32 `ch:"graph"`
 }
 
-const completeRuns = `runs WHERE experiment = ? AND (point, setting) IN (SELECT point, setting FROM wanted WHERE experiment = ? AND NOT external)
-	AND graph >= ? AND graph < ? AND complete`
-
 // Stored returns the experiment's runs that need not be made again: they are stored, with their
 // marginals if it wants them.
 func (s *Store) Stored(ctx context.Context, name string, span Span) (map[RunKey]bool, error) {
@@ -31,10 +30,9 @@ func (s *Store) Stored(ctx context.Context, name string, span Span) (map[RunKey]
 		Graphs   []uint32 `ch:"graph_list"`
 		Restarts []uint32 `ch:"restart_list"`
 	}
-	groups, err := Rows[group](ctx, s, Query{
-		"SELECT point, setting, groupArray(graph) AS graph_list, groupArray(restart) AS restart_list FROM " + completeRuns + " GROUP BY point, setting",
-		[]any{name, name, span.From, span.To},
-	})
+	const query = `SELECT point, setting, groupArray(graph) AS graph_list, groupArray(restart) AS restart_list
+		FROM runs WHERE ` + OfExperiment + ` AND graph >= ? AND graph < ? AND complete GROUP BY point, setting`
+	groups, err := Rows[group](ctx, s, Query{query, []any{name, name, span.From, span.To}})
 	stored := map[RunKey]bool{}
 	for _, g := range groups {
 		for i, graph := range g.Graphs {
@@ -44,9 +42,17 @@ func (s *Store) Stored(ctx context.Context, name string, span Span) (map[RunKey]
 	return stored, err
 }
 
-// CountStored returns the number of runs that Stored would.
-func (s *Store) CountStored(ctx context.Context, name string, span Span) (count uint64, err error) {
-	err = s.conn.QueryRow(ctx, "SELECT count() FROM "+completeRuns, name, name, span.From, span.To).Scan(&count)
+// CountStored returns the number of runs that Stored would, for a progress report. To be quick,
+// it does not ask whether the best of a graph's restarts has its marginals.
+func (s *Store) CountStored(ctx context.Context, d Definition, span Span, restarts int) (count uint64, err error) {
+	const query = `SELECT count() FROM run_rows FINAL
+		WHERE (point, setting) IN (SELECT point, setting FROM wanted_rows WHERE experiment = ? AND revision = ?)
+		AND graph >= ? AND graph < ? AND restart < ? AND toUInt32(marginals_until) >= ?`
+	var until int64
+	if d.Marginals == string(experiment.AllMarginals) {
+		until = d.MarginalsUntil.Unix()
+	}
+	err = s.conn.QueryRow(ctx, query, d.Name, d.Revision, span.From, span.To, restarts, until).Scan(&count)
 	return count, err
 }
 

@@ -113,6 +113,7 @@ SETTINGS index_granularity = 1024, old_parts_lifetime = 10,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
 -- A row holds many nodes, as bytes, because a value for each would cost more than solving it.
+-- Wide merges rewrite those bytes less often.
 CREATE TABLE IF NOT EXISTS marginal_rows (
     run_id          String,
     attempt         UInt32,
@@ -127,7 +128,7 @@ CREATE TABLE IF NOT EXISTS marginal_rows (
 ) ENGINE = ReplacingMergeTree(marginals_until) ORDER BY (run_id, attempt, first_node)
 TTL marginals_until
 SETTINGS index_granularity_bytes = 1048576, old_parts_lifetime = 10, merge_with_ttl_timeout = 600,
-    max_bytes_to_merge_at_max_space_in_pool = 4294967296,
+    min_parts_to_merge_at_once = 32,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
 CREATE TABLE IF NOT EXISTS failure_rows (

@@ -104,7 +104,7 @@ func (r *reporter) count(ctx context.Context) (store.Report, error) {
 		report.RunsWanted = uint64(points) * uint64(r.runsPerGraph) * uint64(graphs)
 	}
 	if below.graph < graphs {
-		above, err := r.db.CountStored(ctx, r.definition.Name, store.Span{From: below.graph, To: graphs})
+		above, err := r.db.CountStored(ctx, r.definition, store.Span{From: below.graph, To: graphs}, r.experiment.Inference.Restarts)
 		if err != nil {
 			return report, err
 		}

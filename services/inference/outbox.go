@@ -7,8 +7,8 @@ import (
 	"github.com/cavity/cavity/schemas"
 )
 
-// messageBytes leaves room for Arrow's framing, so that a message that can go unchunked does.
-const messageBytes = broker.ChunkBytes - 16<<10
+// messageBytes leaves room for Arrow's framing within NATS's default limit, to avoid chunks.
+const messageBytes = 1<<20 - 16<<10
 
 // outbox gathers a job's small results into one message, and sends its large ones singly.
 type outbox struct {
