@@ -47,8 +47,9 @@ func New(n int, edges ...[]Edge) (*Graph, Dropped, error) {
 		}
 		return g, dropped, nil
 	}
-	g.pushSorted(edges)
-	dropped.Repeats = g.dropRepeats()
+	if g.pushSorted(edges) {
+		dropped.Repeats = g.dropRepeats()
+	}
 	return g, dropped, nil
 }
 
@@ -67,7 +68,8 @@ func (g *Graph) push(low, high uint32) {
 }
 
 // pushSorted files the edges under their higher end first, so that each row fills in order.
-func (g *Graph) pushSorted(edges [][]Edge) {
+// It reports whether there are repeats.
+func (g *Graph) pushSorted(edges [][]Edge) (repeats bool) {
 	below := Graph{make([]uint32, g.Nodes()+2), make([]uint32, g.Edges())}
 	for _, part := range edges {
 		for _, e := range part {
@@ -84,11 +86,16 @@ func (g *Graph) pushSorted(edges [][]Edge) {
 			}
 		}
 	}
-	for high := range g.Nodes() {
-		for _, low := range below.Above(high) {
-			g.push(low, uint32(high))
+
+	lastHigh := make([]uint32, g.Nodes())
+	for high := range uint32(g.Nodes()) {
+		for _, low := range below.Above(int(high)) {
+			repeats = repeats || lastHigh[low] == high
+			lastHigh[low] = high
+			g.push(low, high)
 		}
 	}
+	return repeats
 }
 
 func (g *Graph) dropRepeats() int {

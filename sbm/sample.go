@@ -41,8 +41,8 @@ func (m Model) Sample(seed uint64) (*graph.Graph, []int32, error) {
 }
 
 // appendEdges joins each pair of a row and a column with probability p, by skipping a geometric
-// number of pairs at a time. Within one group it walks the whole square and keeps one triangle,
-// which costs less than finding the row in a triangle.
+// number of pairs at a time. Within one group, whose nodes it sets in a ring, row r holds the pairs
+// that are r+1 apart: that lists each pair once, and needs no square root to find the row.
 func appendEdges(edges []graph.Edge, rows, columns []uint32, sameGroup bool, p float64, random *rand.Rand) []graph.Edge {
 	if p == 0 {
 		return edges
@@ -50,6 +50,9 @@ func appendEdges(edges []graph.Edge, rows, columns []uint32, sameGroup bool, p f
 	meanSkip := -1 / math.Log1p(-p)
 	width := uint64(len(columns))
 	pairs := uint64(len(rows)) * width
+	if sameGroup {
+		pairs = (pairs - width) / 2
+	}
 	for at := uint64(0); ; at++ {
 		// Compared as a float, because a skip at a tiny rate overflows an integer.
 		skip := random.ExpFloat64() * meanSkip
@@ -57,8 +60,11 @@ func appendEdges(edges []graph.Edge, rows, columns []uint32, sameGroup bool, p f
 			return edges
 		}
 		at += uint64(int64(skip))
-		if row, column := at/width, at%width; !sameGroup || row < column {
-			edges = append(edges, graph.Edge{U: rows[row], V: columns[column]})
+		row, column := at/width, at%width
+		if sameGroup {
+			row += column + 1
+			row = min(row, row-width)
 		}
+		edges = append(edges, graph.Edge{U: rows[row], V: columns[column]})
 	}
 }

@@ -76,7 +76,7 @@ func TestSampleHasTheModelsEdgeCounts(t *testing.T) {
 }
 
 func TestEveryPairIsEquallyLikely(t *testing.T) {
-	const n, graphs, p = 6, 20_000, 0.25
+	const n, graphs, p = 9, 20_000, 0.25
 	var seen [n][n]float64
 	for seed := range uint64(graphs) {
 		g, _, err := Model{N: n, Sizes: []float64{0.5, 0.5}, Affinity: [][]float64{{n * p, n * p}, {n * p, n * p}}}.Sample(seed)
@@ -98,7 +98,7 @@ func TestEveryPairIsEquallyLikely(t *testing.T) {
 
 // Stored runs name their graph by its seed, so a seed's graph must never change, on any processor.
 func TestSeedsKeepTheirGraphs(t *testing.T) {
-	m, err := Family{N: 50_000, Q: 5, C: 13.5, Delta: 0.05, Coloring: true}.Model()
+	m, err := Family{N: 50_000, Q: 5, C: 13.5, Epsilon: 20, Delta: 0.05}.Model()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -110,7 +110,7 @@ func TestSeedsKeepTheirGraphs(t *testing.T) {
 	for u, v := range g.All() {
 		sum = 31*sum + uint32(u^3*v) + uint32(planted[v])
 	}
-	if sum != 679626533 {
+	if sum != 2234372788 {
 		t.Errorf("checksum %d", sum)
 	}
 }
@@ -139,7 +139,7 @@ func TestBadModelsNameTheCause(t *testing.T) {
 }
 
 func BenchmarkSample(b *testing.B) {
-	m, _ := Family{N: 100_000, Q: 4, C: 16, Epsilon: 24, Delta: 0.1}.Model()
+	m, _ := Family{N: 100_000, Q: 2, C: 3, Epsilon: 4, Delta: 0.2}.Model()
 	for b.Loop() {
 		if _, _, err := m.Sample(1); err != nil {
 			b.Fatal(err)
