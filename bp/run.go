@@ -83,7 +83,7 @@ func (r *run) converge(ctx context.Context, s *state, tolerance float64, limit i
 func (r *run) improve(ctx context.Context, s *state) (*state, error) {
 	for {
 		// A trial has to leave the run sweeps to finish with.
-		budget := min((r.options.MaxSweeps-len(r.residuals))/2, max(2*firstPause, 2*s.sweeps))
+		budget := min((r.options.MaxSweeps-len(r.residuals))/2, max(firstPause, s.sweeps))
 		if budget < 2 {
 			return s, nil
 		}

@@ -1,6 +1,7 @@
 package bp
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -30,32 +31,37 @@ type Scores struct {
 }
 
 // Score compares a result with each node's true group. Labels count from 0, and need not be as
-// many as the groups. Nodes marked −1 are left out, and if all are, the scores are NaN.
-// It panics unless there is one label for each node.
+// many as the groups. Nodes marked −1 are left out, and if all are, the scores that need
+// labels are NaN and the others are over every node. It panics unless there is one label for each node.
 func Score(result *Result, planted []int32) Scores {
 	if len(planted) != result.Model.N {
 		panic("bp: Score needs one label for each node")
 	}
 	q := result.Model.Q()
-	labels := max(int(slices.Max(planted))+1, 1)
+	highest := int(slices.Max(planted))
+	labels, labeled := max(highest+1, 1), highest >= 0
 	hard, soft := matrix(q, labels), matrix(q, labels)
 	var scores Scores
 	var n float64
 	for node, label := range planted {
-		if label < 0 {
+		if label < 0 && labeled {
 			continue
 		}
 		marginal := result.Marginal(node)
 		var purity float32
-		for a, p := range marginal {
-			soft[a][label] += float64(p)
+		for _, p := range marginal {
 			purity += p * p
 		}
 		group := mostProbable(marginal)
-		hard[group][label]++
 		scores.Confidence += float64(marginal[group])
 		scores.Purity += float64(purity)
-		n++
+		if labeled {
+			for a, p := range marginal {
+				soft[a][label] += float64(p)
+			}
+			hard[group][label]++
+			n++
+		}
 	}
 
 	// Groups that are nowhere the most probable tie, and their probabilities break the tie.
@@ -72,8 +78,8 @@ func Score(result *Result, planted []int32) Scores {
 	scores.Overlap = matchedSum(hard, scores.Matching) / n
 	scores.MarginalOverlap = matchedSum(soft, match.Best(soft)) / n
 	scores.RawOverlap /= n
-	scores.Confidence /= n
-	scores.Purity /= n
+	scores.Confidence /= cmp.Or(n, float64(len(planted)))
+	scores.Purity /= cmp.Or(n, float64(len(planted)))
 	scores.NMI = normalizedMutualInformation(hard, n)
 	scores.Confusion = confusion(hard, scores.Matching)
 	return scores

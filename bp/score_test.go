@@ -40,7 +40,7 @@ func TestScoresWithOtherNumbersOfLabels(t *testing.T) {
 	result := &Result{Model: sbm.Model{N: 4, Sizes: make([]float64, 2)}, Marginals: []float32{1, 0, 1, 0, 1, 0, 0, 1}}
 	checkNear(t, "overlap with one label", Score(result, []int32{0, 0, 0, 0}).Overlap, 0.75, 0)
 	checkNear(t, "overlap with three labels", Score(result, []int32{2, 2, 0, 1}).Overlap, 0.75, 0)
-	if overlap := Score(result, []int32{-1, -1, -1, -1}).Overlap; !math.IsNaN(overlap) {
-		t.Errorf("overlap with no labels = %g, want NaN", overlap)
+	if s := Score(result, []int32{-1, -1, -1, -1}); !math.IsNaN(s.Overlap) || s.Confidence != 1 {
+		t.Errorf("with no labels, overlap = %g and confidence = %g, want NaN and 1", s.Overlap, s.Confidence)
 	}
 }

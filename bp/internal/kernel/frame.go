@@ -35,11 +35,13 @@ const (
 	float32Bias      = 127
 )
 
-// Vector, Ints and Slots hold one value for each lane.
 type (
+	// Vector holds a float for each lane.
 	Vector [Lanes]float32
-	Ints   [Lanes]int32
-	Slots  [Lanes]uint32
+	// Ints holds an integer for each lane.
+	Ints [Lanes]int32
+	// Slots is a row: the slot of each lane's edge.
+	Slots [Lanes]uint32
 )
 
 // Prior gives a node's weight for group a before its edges count: 2^(LogSize − θ·Field).

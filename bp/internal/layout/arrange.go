@@ -1,6 +1,8 @@
 package layout
 
 import (
+	"slices"
+
 	"github.com/cavity/cavity/bp/internal/kernel"
 	"github.com/cavity/cavity/graph"
 )
@@ -28,7 +30,7 @@ type node struct {
 func assignStages(g *graph.Graph) (nodes []node, stages int) {
 	nodes = kernel.Allocate[node](g.Nodes())
 	even := uint32(min(max(2*g.Edges()/max(g.Nodes(), 1), fewestStages), mostStages))
-	takenFor := make([]uint32, even+1) // by stage: one more than the last node with a neighbor there
+	takenFor := slices.Repeat([]uint32{0}, int(even)+1) // by stage: one more than the last node with a neighbor there
 	for u := g.Nodes() - 1; u >= 0; u-- {
 		neighbors, mark := g.Above(u), uint32(u+1)
 		for _, v := range neighbors {

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+
+	"github.com/cavity/cavity/graph"
+	"github.com/cavity/cavity/graph/graphio"
+	"github.com/cavity/cavity/sbm"
+	"github.com/cavity/cavity/schemas/experiment"
+)
+
+var (
+	twoGroups  = sbm.Family{N: 100_000, Q: 2, C: 3, Epsilon: 4, Delta: 0.2}
+	fourGroups = sbm.Family{N: 100_000, Q: 4, C: 16, Epsilon: 24, Delta: 0.1}
+	coloring   = sbm.Family{N: 100_000, Q: 5, C: 18, Delta: 0.05, Coloring: true}
+)
+
+// input is a graph on disk, with its model. The next one overwrites its files.
+type input struct {
+	experiment.ModelFile
+	name                       string
+	edges                      int
+	edgeList, gml, modelSource string
+}
+
+func (b *bench) familyInput(f sbm.Family) input {
+	name := fmt.Sprintf("q %d, c %g", f.Q, f.C)
+	if f.Coloring {
+		name += ", coloring"
+	}
+	return b.newInput(name, experiment.ModelFile{Model: must(f.Model())})
+}
+
+// generalModel has no two equal sizes or affinities, and a mean degree of about 12.
+func generalModel(q int) sbm.Model {
+	random := rand.New(rand.NewPCG(1, 1))
+	m := must(sbm.Family{N: 100_000, Q: q, C: 12, Epsilon: 6 * float64(q), Delta: 0.5 / float64(q)}.Model())
+	for a := range q {
+		for b := range a + 1 {
+			m.Affinity[a][b] *= 0.7 + 0.6*random.Float64()
+			m.Affinity[b][a] = m.Affinity[a][b]
+		}
+	}
+	return m
+}
+
+func (b *bench) newInput(name string, file experiment.ModelFile) input {
+	g, planted, err := file.Model.Sample(1)
+	check(err)
+	in := input{file, name, g.Edges(), b.path("graph.txt"), b.path("graph.gml"), b.path("model.yaml")}
+	writeFile(in.edgeList, func(w io.Writer) error { return graphio.WriteEdgeList(w, g, ' ') })
+	writeFile(in.modelSource, func(w io.Writer) error { return experiment.WriteModel(w, file) })
+	if g.Nodes() <= 100_000 {
+		writeFile(in.gml, func(w io.Writer) error { return writeGML(w, g, planted) })
+	}
+	return in
+}
+
+// writeGML writes the one format that MODE-NET reads.
+func writeGML(w io.Writer, g *graph.Graph, planted []int32) error {
+	text := []byte("graph [\n")
+	for node, group := range planted {
+		text = fmt.Appendf(text, "node [ id %d value %d ]\n", node, group)
+	}
+	for u, v := range g.All() {
+		text = fmt.Appendf(text, "edge [ source %d target %d ]\n", u, v)
+	}
+	_, err := w.Write(append(text, "]\n"...))
+	return err
+}
+
+func writeFile(path string, write func(io.Writer) error) {
+	file := must(os.Create(path))
+	buffer := bufio.NewWriter(file)
+	check(write(buffer))
+	check(buffer.Flush())
+	check(file.Close())
+}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// outcome is what one process printed and cost.
+type outcome struct {
+	stdout  []byte
+	seconds float64
+	peakGB  float64
+}
+
+func execute(environment []string, program string, arguments ...any) outcome {
+	cmd := exec.Command(program)
+	for _, argument := range arguments {
+		cmd.Args = append(cmd.Args, fmt.Sprint(argument))
+	}
+	var stderr bytes.Buffer
+	cmd.Env, cmd.Stderr = append(os.Environ(), environment...), &stderr
+	start := time.Now()
+	stdout, err := cmd.Output()
+	if err != nil {
+		panic(fmt.Sprintf("%s: %v\n%s", cmd, err, &stderr))
+	}
+	return outcome{stdout, time.Since(start).Seconds(), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e9}
+}
+
+// answer is what `infer` or `fit` reports.
+type answer struct {
+	outcome      `json:"-"`
+	Converged    bool
+	Sweeps       int
+	FreeEnergy   float64 `json:"free_energy"`
+	SolveSeconds float64 `json:"solve_seconds"`
+}
+
+func (b *bench) solve(environment []string, arguments ...any) answer {
+	a := answer{outcome: execute(environment, b.cavity, append(arguments, "--json")...)}
+	check(json.Unmarshal(a.stdout, &a))
+	return a
+}
+
+func median(times int, measure func(i int) float64) float64 {
+	values := make([]float64, times)
+	for i := range values {
+		values[i] = measure(i)
+	}
+	slices.Sort(values)
+	return values[times/2]
+}
