@@ -19,6 +19,7 @@ const (
 	Triangle
 	Square
 	Diamond
+	Nabla
 	Star
 	Cross
 	Ring
@@ -67,6 +68,8 @@ func (s Style) mark(c draw.Canvas, at vg.Point, radius vg.Length) {
 		radius = 5.2
 	case Triangle:
 		corners, radius = 3, 1.3*radius
+	case Nabla:
+		corners, turn, radius = 3, 0.5, 1.3*radius
 	case Square:
 		corners, turn, radius = 4, 0.5, 1.2*radius
 	case Diamond:

@@ -22,7 +22,7 @@ func Number(value float64) string {
 
 func withMinus(number string) string { return strings.ReplaceAll(number, "-", "−") }
 
-// Ticks marks a linear axis about six times, at multiples of 1, 2 or 5.
+// Ticks marks a linear axis up to nine times, at multiples of 1, 2 or 5.
 type Ticks struct {
 	Whole bool // only at whole numbers
 }
@@ -30,7 +30,7 @@ type Ticks struct {
 // Ticks implements plot.Ticker.
 func (t Ticks) Ticks(low, high float64) []plot.Tick {
 	// Long labels need more room, so there are fewer of them.
-	most := 7.0
+	most := 8.0
 	if (high-low)*500 < max(math.Abs(low), math.Abs(high)) || high > 1e5 {
 		most = 4.5
 	}

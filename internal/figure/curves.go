@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	patterns      = 4  // the pairs of a marker and a stroke
-	legendEntries = 12 // beyond this many colors, a color bar takes the legend's place
+	shapes, strokes = 5, 4
+	legendEntries   = 12 // beyond this many colors, a color bar takes the legend's place
 )
 
 // drawCurves gives each value of one parameter a color, and each combination of the remaining ones
@@ -41,29 +41,33 @@ func (d *Data) drawCurves(panel *chart.Panel, p experiment.Plot, rows []*store.M
 	beside := isNumber(p.X) && slices.ContainsFunc(rows, func(row *store.Mean) bool { _, ok := d.question(p, row); return ok })
 	colors, variants := groupBy(rows, by), groupBy(rows, others...)
 	palette := newPalette(panel, by, colors)
-	var lines, markers []plot.Plotter
+	var bands, lines, markers []plot.Plotter
 	for i, colored := range colors {
+		entry := chart.Entry{Label: colored.label}
 		for _, curve := range groupBy(colored.rows, others...) {
-			pattern := slices.IndexFunc(variants, func(v group) bool { return v.label == curve.label })
-			measured := chart.Series{Style: patterned(palette[i], pattern, p), Bars: !isNumber(p.X)}
+			style := patterned(palette[i], slices.IndexFunc(variants, func(v group) bool { return v.label == curve.label }), p)
 			if len(others) == 0 {
-				measured.Shape = patterned(palette[i], i, p).Shape // so that gray print tells them apart
+				style.Shape = patterned(palette[i], i, p).Shape // so that gray print tells them apart
 			}
-			predicted := chart.Series{Style: chart.Style{Color: measured.Color, Line: measured.Line}}
+			band := chart.Series{Style: chart.Style{Color: style.Color}, Bars: !isNumber(p.X)}
+			line := chart.Series{Style: chart.Style{Color: style.Color, Line: style.Line}}
+			marked := chart.Series{Style: chart.Style{Color: style.Color, Shape: style.Shape}}
 			slices.SortFunc(curve.rows, func(a, b *store.Mean) int { return cmp.Compare(position(a), position(b)) })
 			for _, row := range curve.rows {
-				point := chart.Point{X: position(row), Hollow: unconverged(row), Hint: d.hint(row, p, append([]string{p.X}, varying...))}
-				point.Y, point.YError = measure(row, p.Y)
-				measured.Points = append(measured.Points, point)
-				predicted.Points = append(predicted.Points, chart.Point{X: point.X, Y: d.predicted(p, row)})
+				x := position(row)
+				y, se := measure(row, p.Y)
+				band.Points = append(band.Points, chart.Point{X: x, Y: y, YError: se})
+				marked.Points = append(marked.Points, chart.Point{X: x, Y: y, Hollow: unconverged(row), Hint: d.hint(row, p, append([]string{p.X}, varying...))})
+				if beside {
+					y = d.predicted(p, row)
+				}
+				line.Points = append(line.Points, chart.Point{X: x, Y: y})
 			}
-			if beside {
-				measured.Line = 0
-				lines = append(lines, predicted)
+			bands, lines, markers = append(bands, band), append(lines, line), append(markers, marked)
+			if entry.Style = style; beside {
+				entry.Line = 0
 			}
-			markers = append(markers, measured)
 		}
-		entry := chart.Entry{Label: colored.label, Style: markers[len(markers)-1].(chart.Series).Style}
 		if len(others) > 0 {
 			entry.Style = chart.Style{Color: palette[i], Shape: chart.Swatch}
 		}
@@ -71,7 +75,7 @@ func (d *Data) drawCurves(panel *chart.Panel, p experiment.Plot, rows []*store.M
 			panel.AddKey(entry)
 		}
 	}
-	panel.Add(append(lines, markers...)...)
+	panel.Add(slices.Concat(bands, lines, markers)...)
 	panel.Pad()
 
 	for i := 0; len(others) > 0 && i < min(len(variants), legendEntries); i++ {
@@ -96,9 +100,9 @@ func Unconverged() chart.Entry {
 }
 
 func patterned(ink color.NRGBA, i int, p experiment.Plot) chart.Style {
-	style := chart.Style{Color: ink, Shape: chart.Circle + chart.Shape(i%patterns)}
+	style := chart.Style{Color: ink, Shape: chart.Circle + chart.Shape(i%shapes)}
 	if isNumber(p.X) {
-		style.Line = chart.Solid + chart.Line(i%patterns)
+		style.Line = chart.Solid + chart.Line(i%strokes)
 	}
 	return style
 }

@@ -173,7 +173,7 @@ func TestTheCommandsShownWork(t *testing.T) {
 		"-it's":    "model: {n: 2000, q: 2, c: 4, epsilon: 5, delta: 0.3}\ninference: {init: [uniform, planted], restarts: 2, steps: [2], steps_init: [prior], tolerance: 0.01}",
 		"coloring": "model: {n: 2000, q: 3, c: 9, epsilon: coloring}\ninference: {restarts: 1, max_sweeps: 3, relabel: false, degree_correction: on}",
 		"matrix":   "model: {n: 2000, sizes: [0.3, 0.7], affinity: [[9, 1], [1, 5]]}\ninference: {restarts: 1}",
-		"file":     "model: {q: 2}\nfiles: [{path: my net.txt, labels: truth.txt}]",
+		"file":     "model: {q: 2, c: 8, epsilon: 10}\nfiles: [{path: my net.txt, labels: truth.txt}]",
 	} {
 		f.check(os.WriteFile(filepath.Join(dir, "e.yaml"), []byte("name: "+strconv.Quote(name)+"\ngraphs: 1\n"+text), 0o644))
 		bash("cavity run e.yaml")
@@ -182,7 +182,7 @@ func TestTheCommandsShownWork(t *testing.T) {
 			t.Fatalf("%s stored no runs", name)
 		}
 		for _, run := range runs {
-			script := matches(`"command-code"[^>]*>([^<]*)`, f.get(runLink(name, run.RunID)))[0]
+			script := matches(`<pre id="command-code"[^>]*>([^<]*)`, f.get(runLink(name, run.RunID)))[0]
 			var again struct {
 				MarginalOverlap float64 `json:"marginal_overlap"`
 				Sweeps          uint32
@@ -193,5 +193,5 @@ func TestTheCommandsShownWork(t *testing.T) {
 			}
 		}
 	}
-	bash(matches(`"command-code"[^>]*>([^<]*)`, f.get(experimentLink("-it's")+"&x=init&quantity=sweeps&steps=0&log=on"))[0] + "; test -s it_s*.pdf")
+	bash(matches(`<pre id="command-code"[^>]*>([^<]*)`, f.get(experimentLink("-it's")+"&x=init&quantity=sweeps&steps=0&log=on"))[0] + "; test -s it_s*.pdf")
 }
