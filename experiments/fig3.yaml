@@ -5,7 +5,7 @@ model:
   q: 5
   c: {from: 11, to: 17, step: 0.25}
   epsilon: coloring
-  delta: [0, 0.025, 0.05, 0.1, 0.15]
+  delta: [0, 0.025, 0.05, 0.075, 0.15]
 graphs: 4
 inference:
   init: [random, planted]

@@ -4,8 +4,8 @@ model:
   n: 100000
   q: 2
   c: 8
-  epsilon: {from: 0, to: 14, step: 0.5}    # c_in − c_out
-  delta: 0.4
+  epsilon: {from: 0, to: 13.5, step: 0.5}    # c_in − c_out
+  delta: 0.8
 graphs: 4
 inference:
   init: prior

@@ -5,7 +5,7 @@ model:
   q: 5
   c: {from: 11, to: 17, step: 0.25}
   epsilon: coloring
-  delta: 0.05
+  delta: 0.075
 graphs: 4
 inference:
   init: [prior, planted]
@@ -13,5 +13,5 @@ inference:
   max_sweeps: 400    # the same in figures 3, 4, 5 and 7, so that they share runs
 marginals: none
 plots:
-  - {x: c, y: overlap, by: steps, theory: true}
-  - {x: c, y: marginal_overlap, by: steps, theory: true}
+  - {x: c, y: overlap, by: steps, theory: true, transitions: true}
+  - {x: c, y: marginal_overlap, by: steps, theory: true, transitions: true}

@@ -130,7 +130,6 @@ func afterSteps(ctx context.Context, model sbm.Model, options Options) (Predicti
 }
 
 // atFixedPoint averages the last two thirds of one run, and lengthens the run until that is steady.
-// A drift shows in the standard error, since the batches are consecutive.
 func atFixedPoint(ctx context.Context, model sbm.Model, options Options) (Prediction, error) {
 	// With equal degrees the prior is a fixed point, which sampling noise would only blur.
 	priorIsFixed := degreesAreEqual(model)
@@ -154,6 +153,10 @@ func atFixedPoint(ctx context.Context, model sbm.Model, options Options) (Predic
 			}
 		}
 		prediction := average(history[length/3:], batches)
+		// Two halves show a drift, or a memory longer than a batch, that the batches would understate.
+		halves := average(history[length/3:], 2)
+		prediction.OverlapSE = max(prediction.OverlapSE, halves.OverlapSE)
+		prediction.MarginalOverlapSE = max(prediction.MarginalOverlapSE, halves.MarginalOverlapSE)
 		prediction.Generations = length
 		prediction.Converged = prediction.within(options.Tolerance) &&
 			prediction.MarginalOverlapSE <= relativeTolerance*(prediction.MarginalOverlap-chance)+negligible
