@@ -83,7 +83,7 @@ func (f *inferFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	s := summary.New(network, result, time.Since(start))
+	s := summary.New(network, options.Known, result, time.Since(start))
 	s.DegreeCorrected, s.Steps = file.DegreeCorrected, options.Steps
 	return f.report(cmd, s, network, result)
 }

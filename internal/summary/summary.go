@@ -2,13 +2,16 @@
 package summary
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/cavity/cavity/bp"
+	"github.com/cavity/cavity/bp/fit"
 	"github.com/cavity/cavity/graph/graphio"
 )
 
@@ -75,8 +78,9 @@ func (n Number) MarshalJSON() ([]byte, error) {
 	return json.Marshal(float64(n))
 }
 
-// New describes a result, and scores it if the network has labels.
-func New(network *graphio.Network, result *bp.Result, solving time.Duration) Summary {
+// New describes a result, and scores it if the network has labels. The groups in known are those
+// that the network's known nodes were pinned to.
+func New(network *graphio.Network, known []int32, result *bp.Result, solving time.Duration) Summary {
 	q := result.Model.Q()
 	s := Summary{
 		Nodes: network.Graph.Nodes(), Edges: network.Graph.Edges(), Q: q,
@@ -95,9 +99,9 @@ func New(network *graphio.Network, result *bp.Result, solving time.Duration) Sum
 		s.Confidence += group.Confidence / Number(s.Nodes)
 		s.Groups[i].Confidence /= Number(group.Nodes)
 	}
-	if network.Known != nil {
-		for class, group := range network.Known.Numbers(q) {
-			s.Groups[group].Known = network.Known.Classes[class]
+	for node, group := range known {
+		if group >= 0 {
+			s.Groups[group].Known = network.Known.Classes[network.Known.Class[node]]
 		}
 	}
 	if network.Labels != nil {
@@ -120,6 +124,34 @@ func (s *Summary) score(labels *graphio.Labels, result *bp.Result) {
 		if class := slices.Index(numbers, int32(label)); class >= 0 {
 			s.Groups[group].Label = labels.Classes[class]
 		}
+	}
+}
+
+// AddChoice adds the models that a fit compared, and says how it chose.
+func (s *Summary) AddChoice(result *fit.Result, options fit.Options) {
+	s.DegreeCorrected = result.DegreeCorrected
+	best := map[bool]float64{}
+	for _, c := range result.Candidates {
+		s.Candidates = append(s.Candidates, Candidate{c.Q, c.DegreeCorrected, Number(c.LogLikelihood), Number(c.Score), c.Starts})
+		if score, ok := best[c.DegreeCorrected]; !ok || c.Score > score {
+			best[c.DegreeCorrected] = c.Score
+		}
+	}
+	low, high := result.Candidates[0].Q, result.Candidates[len(result.Candidates)-1].Q
+	if low < high {
+		s.Choice = append(s.Choice, fmt.Sprintf("q = %d has the highest score of those tried, from %d to %d", s.Q, low, high))
+		if s.Q == cmp.Or(options.MaxQ, fit.AutoLimit) {
+			s.Choice = append(s.Choice, "The score is highest at the end of the range: a larger --q may fit better still")
+		}
+	}
+	switch lead := math.Abs(best[true] - best[false]); {
+	case options.DegreeCorrection != fit.Auto:
+	case len(best) == 1:
+		s.Choice = append(s.Choice, "Degree correction is off: the degrees vary too little to pay for it")
+	case s.DegreeCorrected:
+		s.Choice = append(s.Choice, fmt.Sprintf("Degree correction is on: it raises the score by %.1f", lead))
+	default:
+		s.Choice = append(s.Choice, fmt.Sprintf("Degree correction is off: it lowers the score by %.1f", lead))
 	}
 }
 

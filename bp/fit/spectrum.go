@@ -1,0 +1,217 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// A side is an end of the spectrum: +1 for assortative structure, −1 for disassortative, and 0 for
+// whichever is the stronger.
+type side int
+
+// strength is how far out an eigenvalue lies on this side.
+func (s side) strength(value float64) float64 {
+	if s == 0 {
+		return math.Abs(value)
+	}
+	return float64(s) * value
+}
+
+// A hessian is the Bethe Hessian H(r) = (r²−1)I − rA + D of Saade, Krzakala and Zdeborová, at
+// r² = ⟨d²⟩/⟨d⟩ − 1, scaled by its diagonal. With S = diag(H)^−½ and M = SAS,
+//
+//	S H(±r) S = I ∓ rM
+//
+// so H(r) has a negative eigenvalue for each of M's above 1/r, and H(−r) for each below −1/r. One
+// matrix serves both signs, and hubs do not stretch its spectrum, which lies within ±1.
+type hessian struct {
+	*adjacency
+	scale []float32
+	edge  float64 // 1/r, where the spectrum of a graph without groups ends
+}
+
+func newHessian(a *adjacency) *hessian {
+	var squares float64
+	for node := range a.nodes() {
+		squares += a.degree(node) * a.degree(node)
+	}
+	r2 := max(squares/max(1, float64(len(a.neighbors)))-1, 1.5) // below 1, the graph is all small trees
+	h := &hessian{adjacency: a, scale: make([]float32, a.nodes()), edge: 1 / math.Sqrt(r2)}
+	for node := range h.scale {
+		h.scale[node] = float32(1 / math.Sqrt(r2-1+a.degree(node)))
+	}
+	return h
+}
+
+// A spectrum is the outermost eigenvalues of M, strongest first, and their vectors as columns.
+type spectrum struct {
+	values  []float64
+	vectors *mat.Dense
+	// outliers counts the values beyond ±1/r, which are the Bethe Hessian's negative ones.
+	outliers int
+}
+
+// lanes is the number of vectors that one pass over the edges multiplies.
+const lanes = 4
+
+// spectrum finds about k eigenvectors by subspace iteration with a Chebyshev filter, which copes
+// with the repeated eigenvalues of equal groups. They only seed EM, so a few digits are enough.
+func (h *hessian) spectrum(ctx context.Context, s side, k, threads int, random *rand.Rand) (*spectrum, error) {
+	const (
+		maxRounds = 12
+		maxDegree = 12
+		maxGain   = 2000 // of a filter, so that float32 keeps the weaker vectors beside the stronger
+	)
+	n := h.nodes()
+	k = min(k, n)
+	basis, image := mat.NewDense(n, k, nil), mat.NewDense(n, k, nil)
+	for node := range n {
+		for i, row := 0, basis.RawRowView(node); i < k && h.degree(node) > 0; i++ {
+			row[i] = random.Float64() - 0.5
+		}
+	}
+	result := &spectrum{}
+	top, cut := 1.0, h.edge
+	for round := range maxRounds {
+		// The filter stays within ±1 on the unwanted part of the spectrum, and grows fast beyond it.
+		center, radius := 0.0, cut
+		if s != 0 {
+			center, radius = float64(s)*(cut-1)/2, (cut+1)/2
+		}
+		growth := math.Acosh(max(1.001, (top-float64(s)*center)/radius))
+		degree := max(1, min(maxDegree, int(math.Acosh(maxGain)/growth)))
+		err := inParallel(ctx, (k+lanes-1)/lanes, threads, func(panel int) error {
+			h.filter(basis, image, panel*lanes, degree, float32(center), float32(radius))
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		values, rotation, err := ritzPairs(basis, image, s)
+		if err != nil {
+			return nil, err
+		}
+		image.Mul(basis, rotation)
+		basis, image = image, basis
+
+		settled := round >= 2
+		result.outliers = 0
+		for i, value := range values {
+			if s.strength(value) > h.edge {
+				result.outliers++
+			}
+			// Values inside the bulk creep up to its edge for ever, and mean nothing.
+			if settled {
+				gain := s.strength(value) - s.strength(result.values[i])
+				settled = gain < 0.002*h.edge || s.strength(value)+2*gain < h.edge
+			}
+		}
+		if result.values, result.vectors = values, basis; settled {
+			break
+		}
+		top, cut = max(s.strength(values[0]), h.edge), max(s.strength(values[k-1]), h.edge/2)
+	}
+	return result, nil
+}
+
+// filter applies a Chebyshev polynomial of (M − center)/radius to some columns of basis, and puts
+// M times the result in the same columns of image.
+func (h *hessian) filter(basis, image *mat.Dense, first, degree int, center, radius float32) {
+	// It works on S x, for which M becomes S²A, and a neighbor's entry needs no scaling.
+	n := h.nodes()
+	current, previous := make([][lanes]float32, n), make([][lanes]float32, n)
+	columns := func(m *mat.Dense, node int) []float64 {
+		row := m.RawRowView(node)
+		return row[first:min(first+lanes, len(row))]
+	}
+	for node, scale := range h.scale {
+		for lane, x := range columns(basis, node) {
+			current[node][lane] = float32(x) * scale
+		}
+	}
+	for step := range degree {
+		factor := float32(min(step+1, 2)) / radius
+		h.step(previous, current, factor, factor*center)
+		current, previous = previous, current
+	}
+	clear(previous)
+	h.step(previous, current, 1, 0)
+	for node, scale := range h.scale {
+		filtered, product := columns(basis, node), columns(image, node)
+		for lane := range filtered {
+			filtered[lane], product[lane] = float64(current[node][lane]/scale), float64(previous[node][lane]/scale)
+		}
+	}
+}
+
+// step sets y to (factor·S²A − shift) x − y.
+func (h *hessian) step(y, x [][lanes]float32, factor, shift float32) {
+	for node, scale := range h.scale {
+		var a, b, c, d float32
+		for _, neighbor := range h.of(node) {
+			from := &x[neighbor]
+			a, b, c, d = a+from[0], b+from[1], c+from[2], d+from[3]
+		}
+		w, own, out := factor*scale*scale, &x[node], &y[node]
+		out[0], out[1] = w*a-shift*own[0]-out[0], w*b-shift*own[1]-out[1]
+		out[2], out[3] = w*c-shift*own[2]-out[2], w*d-shift*own[3]-out[3]
+	}
+}
+
+// ritzPairs returns the best eigenvalues within the span of basis, strongest first, and the matrix
+// that turns basis into their unit vectors. Where basis is short of rank, both are 0.
+func ritzPairs(basis, image *mat.Dense, s side) ([]float64, *mat.Dense, error) {
+	var gram, projected, rotation mat.Dense
+	gram.Mul(basis.T(), basis)
+	projected.Mul(basis.T(), image)
+	norms, whiten, err := eigen(&gram)
+	if err != nil {
+		return nil, nil, err
+	}
+	whiten.Apply(func(_, column int, x float64) float64 {
+		if norms[column] <= 1e-12*norms[len(norms)-1] {
+			return 0
+		}
+		return x / math.Sqrt(norms[column])
+	}, whiten)
+	gram.Product(whiten.T(), &projected, whiten)
+	values, vectors, err := eigen(&gram)
+	if err != nil {
+		return nil, nil, err
+	}
+	rotation.Mul(whiten, vectors)
+
+	order := identity(len(values))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.strength(values[b]), s.strength(values[a])) })
+	sorted := make([]float64, len(values))
+	for i, from := range order {
+		sorted[i] = values[from]
+	}
+	rotation.PermuteCols(order, false)
+	return sorted, &rotation, nil
+}
+
+// eigen decomposes a symmetric matrix, with the eigenvalues in increasing order.
+func eigen(m *mat.Dense) ([]float64, *mat.Dense, error) {
+	var decomposition mat.EigenSym
+	if raw := m.RawMatrix(); !decomposition.Factorize(mat.NewSymDense(raw.Rows, raw.Data), true) {
+		return nil, nil, errors.New("the Bethe Hessian's eigenvectors did not converge")
+	}
+	var vectors mat.Dense
+	decomposition.VectorsTo(&vectors)
+	return decomposition.Values(nil), &vectors, nil
+}
+
+func identity(n int) []int {
+	order := make([]int, n)
+	for i := range order {
+		order[i] = i
+	}
+	return order
+}
