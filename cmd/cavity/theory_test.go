@@ -1,0 +1,64 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"math"
+	"os"
+	"strings"
+	"testing"
+)
+
+// jsonRows runs a command, and returns the rows that it prints.
+func jsonRows(t *testing.T, args ...string) (rows []map[string]any, err error) {
+	t.Helper()
+	var out bytes.Buffer
+	root := newRootCommand()
+	root.SetArgs(append(args, "--format", "json"))
+	root.SetOut(&out)
+	root.SetErr(io.Discard)
+	if err := root.ExecuteContext(t.Context()); err != nil {
+		return nil, err
+	}
+	return rows, json.Unmarshal(out.Bytes(), &rows)
+}
+
+func TestTheoryTakesAModelOrAnExperiment(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, text := range map[string]string{
+		"model.yaml": "sizes: [0.5, 0.5]\naffinity: [[5, 1], [1, 5]]\n",
+		"e.yaml":     "model: {n: [100, 200], q: 2, c: 3, epsilon: 4}\ninference: {init: [random, planted], steps: 1}\n",
+	} {
+		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, args := range []string{"--q 2 --c 3 --epsilon 4 --steps 1", "--model model.yaml --steps 1", "e.yaml"} {
+		rows, err := jsonRows(t, strings.Fields("theory "+args)...)
+		if err != nil || len(rows) != 4 {
+			t.Fatalf("%s: %d rows, %v", args, len(rows), err)
+		}
+		fixed, step := rows[0], rows[2]
+		if math.Abs(fixed["overlap"].(float64)-0.742) > 0.004 || math.Abs(fixed["ks_ratio"].(float64)-4./3) > 1e-9 {
+			t.Errorf("%s: %v", args, fixed)
+		}
+		if step["init"] != "prior" || step["free_energy"] != nil || math.Abs(step["overlap"].(float64)-0.5) > 1e-6 {
+			t.Errorf("%s: %v", args, step)
+		}
+	}
+	for args, cause := range map[string]string{
+		"":                       "nothing to predict",
+		"e.yaml --c 4":           "--set model.c",
+		"model.yaml":             "pass it with --model",
+		"--c 3 --init best":      "unknown start",
+		"--c 3 --epsilon 9":      "c_out negative",
+		"--c 3 --set model.c=4":  "none is named",
+		"--c 3 --population 1e3": "invalid argument",
+		"e.yaml --set inference.degree_correction=on": "degree-corrected",
+	} {
+		if _, err := jsonRows(t, strings.Fields("theory "+args)...); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%q: got %v, want %q", args, err, cause)
+		}
+	}
+}
