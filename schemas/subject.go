@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"github.com/cavity/cavity/schemas/experiment"
 )
 
 // Version is the version of the messages. A service refuses any other.
@@ -65,18 +67,15 @@ func Token(name string) string {
 // ParseKey reads what follows a queue's Prefix. With an error, it returns as much as it could read.
 func ParseKey(rest string) (Key, error) {
 	tokens := strings.Split(rest, ".")
-	malformed := fmt.Errorf("the subject ends in %q, where EXPERIMENT.POINT.GRAPH.ID is expected", rest)
 	name, err := url.PathUnescape(tokens[0])
-	if err != nil {
-		return Key{Experiment: tokens[0]}, malformed
+	if err != nil || experiment.CheckName(name) != nil {
+		name = fmt.Sprintf("%.40s", tokens[0])
+	} else if len(tokens) == 4 {
+		point, pointErr := strconv.ParseUint(tokens[1], 10, 64)
+		graph, graphErr := strconv.ParseUint(tokens[2], 10, 32)
+		if pointErr == nil && graphErr == nil {
+			return Key{name, point, uint32(graph)}, nil
+		}
 	}
-	if len(tokens) != 4 {
-		return Key{Experiment: name}, malformed
-	}
-	point, pointErr := strconv.ParseUint(tokens[1], 10, 64)
-	graph, graphErr := strconv.ParseUint(tokens[2], 10, 32)
-	if pointErr != nil || graphErr != nil {
-		return Key{Experiment: name}, malformed
-	}
-	return Key{name, point, uint32(graph)}, nil
+	return Key{Experiment: name}, fmt.Errorf("the subject ends in %q, where EXPERIMENT.POINT.GRAPH.ID is expected", rest)
 }

@@ -27,6 +27,8 @@ const (
 	consumerName = "cavity"
 	bucketName   = "cavity"
 	ordersBytes  = 64 << 20
+	// maxMessages keeps a full queue of small messages quick to list.
+	maxMessages = 50_000
 )
 
 // Config describes the queues. A zero AckWait or QueueBytes keeps what the server has.
@@ -127,7 +129,7 @@ func (q *Queue) ensureStream(ctx context.Context) (jetstream.Stream, error) {
 		stream, err = q.b.js.CreateStream(ctx, jetstream.StreamConfig{
 			Name: q.name.Stream(), Subjects: []string{q.name.Prefix() + ">", q.name.ChunkPrefix() + ">"},
 			Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew, Storage: jetstream.FileStorage,
-			MaxBytes: cmp.Or(size, DefaultQueueBytes), Replicas: q.b.config.Replicas, AllowDirect: true,
+			MaxBytes: cmp.Or(size, DefaultQueueBytes), MaxMsgs: maxMessages, Replicas: q.b.config.Replicas, AllowDirect: true,
 		})
 	case err == nil && size != 0 && stream.CachedInfo().Config.MaxBytes != size:
 		// A bound below what is queued would make the server drop the oldest messages.

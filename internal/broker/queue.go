@@ -118,7 +118,7 @@ func (q *Queue) send(ctx context.Context, msg *nats.Msg) error {
 	defer cancel()
 	_, err := q.b.js.PublishMsg(ctx, msg)
 	const storeFailed = 10077 // also when the disk fails, which the text tells apart
-	if hasCode(err, storeFailed) && strings.Contains(err.Error(), "maximum bytes exceeded") {
+	if hasCode(err, storeFailed) && (strings.Contains(err.Error(), "maximum bytes exceeded") || strings.Contains(err.Error(), "maximum messages exceeded")) {
 		return errFull
 	}
 	return err
@@ -126,7 +126,7 @@ func (q *Queue) send(ctx context.Context, msg *nats.Msg) error {
 
 func (q *Queue) hasRoom(ctx context.Context, size int) bool {
 	info, err := q.stream.Info(ctx)
-	return err != nil || int64(info.State.Bytes)+int64(size) < info.Config.MaxBytes
+	return err != nil || int64(info.State.Bytes)+int64(size) < info.Config.MaxBytes && info.State.Msgs < maxMessages
 }
 
 func (q *Queue) purge(ctx context.Context, subject string) error {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cavity/cavity/bp"
 	"github.com/cavity/cavity/sbm"
 	"github.com/cavity/cavity/schemas"
 	"github.com/cavity/cavity/schemas/experiment"
@@ -21,6 +22,7 @@ type Definition struct {
 	Submission  uint64   `ch:"submission"`
 	Cancelled   bool     `ch:"cancelled"`
 	Revision    uint64   `ch:"revision"`
+	Solver      uint32   `ch:"solver"`
 	Description string   `ch:"description"`
 	File        string   `ch:"file"`
 	Text        string   `ch:"text"`
@@ -76,7 +78,7 @@ func (s *Store) Submit(ctx context.Context, e *experiment.Experiment, points []e
 	}
 	d := Definition{
 		Name: e.Name, Submission: max(uint64(now.UnixMicro()), previous.Submission+1), Revision: revision(e, points),
-		Description: e.Description, File: e.Source.File, Text: e.Source.Text, Sets: e.Source.Sets,
+		Solver: bp.Version, Description: e.Description, File: e.Source.File, Text: e.Source.Text, Sets: e.Source.Sets,
 		Marginals: string(e.Marginals), KeepSeconds: uint32(e.KeepMarginals.Seconds()),
 		MarginalsUntil: time.Unix(int64(schemas.MarginalsUntil(e, now)), 0), GraphSeconds: e.GraphSeconds(points),
 	}

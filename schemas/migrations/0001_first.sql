@@ -7,6 +7,7 @@ CREATE TABLE IF NOT EXISTS experiment_rows (
     submission      UInt64 COMMENT 'microseconds since 1970',
     cancelled       Bool,
     revision        UInt64 COMMENT 'names the rows of wanted_rows that are current',
+    solver          UInt32 COMMENT 'the version of the solver, which is part of each setting',
     description     String,
     file            String,
     text            String,

@@ -2,11 +2,13 @@ package generator
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cavity/cavity/bp"
 	"github.com/cavity/cavity/internal/broker"
 	"github.com/cavity/cavity/internal/retry"
 	"github.com/cavity/cavity/internal/store"
@@ -70,6 +72,9 @@ func (g *generator) plan(ctx context.Context, d store.Definition) error {
 	if p.points, err = g.db.Points(ctx, d); err != nil {
 		return err
 	}
+	if d.Solver != bp.Version {
+		return p.renew(ctx)
+	}
 	g.log.Info("planning", "experiment", d.Name, "points", len(p.points))
 
 	r := &reporter{plan: p}
@@ -85,6 +90,18 @@ func (g *generator) plan(ctx context.Context, d store.Definition) error {
 		return err
 	}
 	return r.finish(ctx)
+}
+
+// renew submits again an experiment that an older cavity left unfinished. Its runs so far stay in
+// the store, but no longer count: this solver's may differ.
+func (p *plan) renew(ctx context.Context) error {
+	if p.definition.Solver > bp.Version {
+		return fmt.Errorf("it was submitted for version %d of the solver, and this generator has version %d: upgrade it", p.definition.Solver, bp.Version)
+	}
+	p.log.Warn("the solver has changed, so the experiment starts again", "experiment", p.definition.Name)
+	defer p.broker.Notify(broker.ExperimentsChanged)
+	_, err := p.db.Submit(ctx, p.experiment, p.points)
+	return err
 }
 
 // run orders what is wanted but neither stored nor queued, until nothing is. That one rule gives

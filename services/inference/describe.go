@@ -16,13 +16,10 @@ func describe(run *schemas.Run, result *bp.Result, planted []int32, degrees []ui
 
 	scores := bp.Score(result, planted)
 	run.Overlap, run.MarginalOverlap, run.RawOverlap, run.NMI = scores.Overlap, scores.MarginalOverlap, scores.RawOverlap, scores.NMI
-	if math.IsNaN(scores.Overlap) {
-		// No group is known. These two need none, but Score takes them over labeled nodes only.
-		scores = bp.Score(result, make([]int32, len(planted)))
-		run.Confidence, run.Purity = scores.Confidence, scores.Purity
+	run.Confidence, run.Purity = scores.Confidence, scores.Purity
+	if math.IsNaN(scores.Overlap) { // no node's group is known
 		return
 	}
-	run.Confidence, run.Purity = scores.Confidence, scores.Purity
 	run.Matching, run.Confusion = convert[int32](scores.Matching), convert[uint32](slices.Concat(scores.Confusion...))
 	run.CalibrationValue, run.CalibrationNodes, run.CalibrationCorrect = columns(scores.Calibration(result, planted))
 	run.DegreeValue, run.DegreeNodes, run.DegreeCorrect = columns(scores.ByDegree(result, planted, degrees))

@@ -1,0 +1,63 @@
+package analyzer
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cavity/cavity/internal/broker"
+	"github.com/cavity/cavity/internal/embedded"
+	"github.com/cavity/cavity/internal/observe"
+	"github.com/cavity/cavity/internal/servicetest"
+	"github.com/cavity/cavity/internal/testenv"
+	"github.com/cavity/cavity/schemas"
+	"github.com/cavity/cavity/schemas/experiment"
+)
+
+func TestResultsLeaveTheQueueOnlyOnceStored(t *testing.T) {
+	ctx, servers := t.Context(), testenv.Servers(t)
+	b := servicetest.Open(t, servers, broker.Config{})
+	db := servicetest.Store(t, servers)
+	restart := testenv.Stop(t, servers.Data(), embedded.ClickHouse)
+
+	const nodes = 1_000_000 // enough for chunks
+	payload, _ := schemas.EncodeOutcome(schemas.Outcome{MarginalsUntil: schemas.Forever, Results: []schemas.Result{{
+		Run: schemas.Run{RunID: experiment.RunID(1, 0, 0, 0), Point: 1}, Planted: make([]int16, nodes), Marginals: make([]float32, 2*nodes),
+	}}})
+	for graph, payload := range [][]byte{payload, payload, payload[:1000]} {
+		if err := b.Results.Publish(ctx, schemas.Key{Experiment: "test", Point: 1, Graph: uint32(graph)}, payload); err != nil {
+			t.Fatal(err)
+		}
+	}
+	start := func() (stop func()) {
+		return servicetest.Start(t, func(ctx context.Context, monitor *observe.Monitor) error {
+			return Run(ctx, b, db, monitor, Config{Name: "a", Interval: time.Millisecond, Drain: 200 * time.Millisecond})
+		})
+	}
+
+	stop := start()
+	testenv.Eventually(t, "the analyzer holds all three", func() bool {
+		js, _ := servers.JetStream(ctx)
+		consumer, err := js.Consumer(ctx, schemas.Results.Stream(), "cavity")
+		return err == nil && consumer.CachedInfo().NumAckPending == 3
+	})
+	stop()
+	testenv.Eventually(t, "all three are still queued", func() bool {
+		queued, err := broker.Queued(ctx, "test", b.Results)
+		return err == nil && len(queued) == 3
+	})
+
+	start()
+	restart()
+	servicetest.AwaitEmpty(t, servers, schemas.Results)
+	var runs, marginals uint64
+	err := db.Conn().QueryRow(ctx, "SELECT assumeNotNull((SELECT count() FROM run_rows FINAL)), count() FROM marginals").Scan(&runs, &marginals)
+	if err != nil || runs != 1 || marginals != nodes {
+		t.Errorf("%d runs and %d marginals: %v", runs, marginals, err)
+	}
+	failures, err := db.Failures(ctx, "test", 10)
+	if err != nil || len(failures) != 1 || failures[0].Graph != 2 || !strings.Contains(failures[0].Error, "truncated") {
+		t.Errorf("the failures are %+v: %v", failures, err)
+	}
+}
