@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/cavity/cavity/bp"
+	"github.com/cavity/cavity/bp/fit"
 	"github.com/cavity/cavity/schemas"
 	"github.com/cavity/cavity/schemas/experiment"
 )
@@ -89,10 +91,11 @@ func (p *problem) run(ctx context.Context, setting experiment.Setting, restart i
 		Seed: p.job.Seed, Edges: uint32(p.graph.Edges()), Worker: p.Name, Kernel: bp.Kernel(),
 	}}
 	row.RunID = experiment.RunID(row.Point, row.Setting, int(row.Graph), restart)
+	infer := p.infer
 	if setting.Init == experiment.Learned {
-		return nil, row, errors.New("this worker cannot learn parameters")
+		infer = p.learn
 	}
-	result, err := p.infer(ctx, setting, &row.Run)
+	result, err := infer(ctx, setting, &row.Run)
 	if err != nil {
 		return nil, row, err
 	}
@@ -115,4 +118,19 @@ func (p *problem) infer(ctx context.Context, setting experiment.Setting, run *sc
 	result, err := solver.Run(ctx, p.job.Model(p.graph.Nodes()), options)
 	run.Seconds, run.DegreeCorrected = time.Since(start).Seconds(), options.DegreeCorrected
 	return result, err
+}
+
+func (p *problem) learn(ctx context.Context, setting experiment.Setting, run *schemas.Run) (*bp.Result, error) {
+	start := time.Now()
+	result, err := fit.Fit(ctx, p.graph.Graph, fit.Options{
+		MinQ: p.job.Q, MaxQ: p.job.Q, DegreeCorrection: fit.Correction(setting.DegreeCorrection), Seed: run.Seed + uint64(run.Restart),
+		Tolerance: setting.Tolerance, MaxSweeps: setting.MaxSweeps, Threads: p.Threads,
+	})
+	if err != nil {
+		return nil, err
+	}
+	run.Seconds, run.DegreeCorrected = time.Since(start).Seconds(), result.DegreeCorrected
+	run.LearnedSizes, run.LearnedAffinity = result.Model.Sizes, slices.Concat(result.Model.Affinity...)
+	result.Restart = int(run.Restart)
+	return result.Result, nil
 }
