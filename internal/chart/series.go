@@ -165,7 +165,7 @@ func (s Series) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 	} else if banded {
 		slices.Reverse(below)
-		c.FillPolygon(translucent(s.Color, 0x38), c.ClipPolygonXY(append(above, below...)))
+		c.FillPolygon(translucent(s.Color, 0x30), c.ClipPolygonXY(append(above, below...)))
 	}
 	if s.Line != 0 && len(line) > 1 {
 		clipped := c.ClipLinesXY(line)

@@ -19,7 +19,7 @@ import (
 )
 
 // invent returns an experiment's rows with a made-up overlap of 0.5 + c/100.
-func invent(t *testing.T, text string) *Data {
+func invent(t testing.TB, text string) *Data {
 	t.Helper()
 	e, err := experiment.Parse(experiment.Source{Text: "name: test\n" + text})
 	if err != nil {
@@ -195,5 +195,22 @@ func TestFileNamesStayInTheirDirectoryAndApart(t *testing.T) {
 	}
 	if FileName("fig1") != "fig1" {
 		t.Error("a plain name is changed")
+	}
+}
+
+// BenchmarkSave draws two heat maps, of a figure's usual size and of ten and a hundred times that.
+func BenchmarkSave(b *testing.B) {
+	for _, rows := range []int{10, 100, 1000} {
+		d := invent(b, fmt.Sprintf("model: {n: 2000, q: 2, c: {from: 1, to: %d, step: 1}, epsilon: {from: 0.01, to: 1, step: 0.01}}", rows))
+		d.Link = nil
+		for _, format := range []string{"svg", "png", "pdf"} {
+			b.Run(fmt.Sprintf("%d-cells/%s", len(d.Rows), format), func(b *testing.B) {
+				for b.Loop() {
+					if err := d.Save(b.Context(), filepath.Join(b.TempDir(), "figure."+format)); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
 	}
 }

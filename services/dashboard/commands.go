@@ -18,7 +18,8 @@ import (
 // plotCommand returns the command that draws a plot into a file.
 func plotCommand(name string, p experiment.Plot) string {
 	description, _ := yaml.MarshalWithOptions(p, yaml.Flow(true)) // a plot is plain data
-	flags := []string{"-o", figure.FileName(name) + ".pdf", "--panel", strings.TrimSpace(string(description))}
+	panel := strings.Replace(strings.TrimSpace(string(description)), `"y":`, "y:", 1) // quoted for YAML 1.1, where y is true
+	flags := []string{"-o", figure.FileName(name) + ".pdf", "--panel", panel}
 	if strings.HasPrefix(name, "-") {
 		return shell(slices.Concat([]string{"cavity", "plot"}, flags, []string{"--", name})...)
 	}
@@ -100,7 +101,7 @@ func shell(words ...string) string {
 	var lines []string
 	line := words[0]
 	for _, word := range words[1:] {
-		if len(line) > breakAt && strings.HasPrefix(word, "--") {
+		if len(line) > breakAt && (strings.HasPrefix(word, "--") || word == "-o") {
 			lines, line = append(lines, line), " "
 		}
 		if word == "" || strings.Trim(word, harmless) != "" {

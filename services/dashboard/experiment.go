@@ -49,6 +49,10 @@ func (s *Server) experiment(ctx context.Context, query url.Values) (*page, error
 			{"Time left", eta(status)}, {"Failed graphs", whole(status.GraphsFailed)},
 		},
 	}
+	if status.Ended() {
+		p.Facts[1] = fact{"Nodes in a graph", nodeRange(data.Rows)}
+		p.Facts[2] = fact{"Submitted", ago(status.Submitted)}
+	}
 	if err := data.FindTransitions(ctx, plots); err != nil {
 		return nil, err
 	}
@@ -64,13 +68,12 @@ func (s *Server) experiment(ctx context.Context, query url.Values) (*page, error
 		}
 		p.Cards = append(p.Cards, c)
 	}
+	p.Cards[len(plots)-1].Wide = len(plots)%2 == 1
 	if chosen {
 		p.Cards = append(p.Cards, card{
-			ID: "command", Title: "This plot as a file", Code: plotCommand(name, plots[0]),
-			Note: "The same description can go under plots: in the experiment's file.",
+			ID: "command", Title: "This plot as a file", Code: plotCommand(name, plots[0]), Wide: true,
+			Note: "The same description can be one of the plots in the experiment's file.",
 		})
-	} else if len(plots) == 1 {
-		p.Cards[0].Wide = true
 	}
 	if status.GraphsFailed > 0 {
 		failures, err := s.db.Failures(ctx, name, mostRows)
@@ -81,6 +84,17 @@ func (s *Server) experiment(ctx context.Context, query url.Values) (*page, error
 	}
 	p.Cards = append(p.Cards, pointsCard(&data, where), definitionCard(data.Experiment.Source))
 	return p, nil
+}
+
+func nodeRange(rows []*store.Mean) string {
+	least, most := uint32(math.MaxUint32), uint32(0)
+	for _, row := range rows {
+		least, most = min(least, row.N), max(most, row.N)
+	}
+	if least >= most {
+		return whole(most)
+	}
+	return whole(least) + " to " + whole(most)
 }
 
 // predict works on some theory in the background, on one thread, unless that is busy already. It

@@ -81,7 +81,7 @@ func (s *Server) point(ctx context.Context, query url.Values) (*page, error) {
 	shown := store.Query{SQL: columns + within, Args: []any{name, id, from, to}}
 	p.Cards = []card{{
 		ID: "fixed-points", Title: "Competing fixed points", Query: shown,
-		Note:  "Each run's free energy above the lowest on its graph. Distinct fixed points stand apart.",
+		Note:  "Each run's free energy, above the lowest on its graph.",
 		Panel: fixedPoints(name, runs, "overlap", func(r store.Run) float64 { return r.Overlap }),
 	}, {
 		ID: "permuted", Title: "Permuted fixed points", Query: shown,

@@ -81,7 +81,7 @@ func (s *Server) run(ctx context.Context, query url.Values) (*page, error) {
 			ID: "confusion", Title: "Confusion matrix", Panel: confusionPanel(run), Note: "Nodes by planted group and by inferred group, after matching the labels.",
 			Query: unfold("intDiv(place - 1, q) AS planted, (place - 1) % q AS inferred, nodes", "arrayEnumerate(confusion) AS place, confusion AS nodes"),
 		}, card{
-			ID: "degrees", Title: "Accuracy by degree", Panel: degreePanel(run), Note: "The fraction of nodes labeled correctly, with its binomial error.",
+			ID: "degrees", Title: "Accuracy by degree", Panel: degreePanel(run), Note: "The fraction of nodes labeled correctly, with its standard error.",
 			Query: unfold("degree, nodes, correct", "degree_value AS degree, degree_nodes AS nodes, degree_correct AS correct"),
 		})
 	}
@@ -155,13 +155,15 @@ func histogramPanel(run store.RunDetail, bars []bar, width float64) *chart.Panel
 	return panel
 }
 
-// accuracy returns the fraction correct in each bin.
+// accuracy returns the fraction correct in each bin. Its error is that of a beta posterior, which
+// is not 0 for a few nodes that all happen to be right.
 func accuracy(label string, values []float64, nodes, correct []uint32) chart.Series {
 	series := chart.Series{Style: chart.Style{Color: chart.Blue, Shape: chart.Circle}, Bars: true}
 	for i, value := range values {
 		n := float64(nodes[i])
 		fraction := float64(correct[i]) / n
-		series.Points = append(series.Points, chart.Point{X: value, Y: fraction, YError: math.Sqrt(fraction * (1 - fraction) / n),
+		mean := (float64(correct[i]) + 1) / (n + 2)
+		series.Points = append(series.Points, chart.Point{X: value, Y: fraction, YError: math.Sqrt(mean * (1 - mean) / (n + 3)),
 			Hint: chart.Hint{Tip: fmt.Sprintf("%.1f%% correct\n%s %.4g\n%s nodes", 100*fraction, label, value, whole(nodes[i]))}})
 	}
 	return series
@@ -172,6 +174,7 @@ func calibrationPanel(run store.RunDetail) *chart.Panel {
 	low := min(1/float64(run.Q), 0.5)
 	diagonal := chart.Series{Style: chart.Style{Color: chart.Muted, Line: chart.Dashed}, Points: []chart.Point{{X: low, Y: low}, {X: 1, Y: 1}}}
 	panel.Add(chart.Gridlines{}, diagonal, accuracy("largest marginal", run.CalibrationValue, run.CalibrationNodes, run.CalibrationCorrect))
+	panel.Y.Max = 1
 	panel.Pad()
 	return panel
 }
@@ -185,6 +188,7 @@ func degreePanel(run store.RunDetail) *chart.Panel {
 	if panel.X.Min > 0 && panel.X.Max > 200*panel.X.Min {
 		chart.UseLog(&panel.X)
 	}
+	panel.Y.Max = min(panel.Y.Max, 1)
 	panel.Pad()
 	return panel
 }

@@ -72,6 +72,7 @@ async function refresh(moved) {
   clearTimeout(timer);
   pending?.abort();
   const { signal } = (pending = new AbortController());
+  const start = performance.now();
   let wait = retryMilliseconds;
   try {
     // The origin has no password in it, as the page's own address may.
@@ -84,7 +85,8 @@ async function refresh(moved) {
       show(fresh);
       if (moved) document.querySelector("form")?.reset();
       report("");
-      wait = Number(main.dataset.refresh);
+      // A page that is costly to draw is drawn less often.
+      wait = Number(main.dataset.refresh) && Math.max(Number(main.dataset.refresh), 3 * (performance.now() - start));
     }
   } catch {
     if (signal.aborted) return;
