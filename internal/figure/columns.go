@@ -197,19 +197,25 @@ type group struct {
 	rows  []*store.Mean
 }
 
+// order compares rows by the values of the parameters.
+func order(a, b *store.Mean, parameters []string) int {
+	for _, name := range parameters {
+		if first, second := parameter(a, name), parameter(b, name); first != second {
+			return compare(first, second)
+		}
+	}
+	return 0
+}
+
+func sortedBy(rows []*store.Mean, parameters ...string) []*store.Mean {
+	return slices.SortedStableFunc(slices.Values(rows), func(a, b *store.Mean) int { return order(a, b, parameters) })
+}
+
 // groupBy splits rows by the values of the parameters, in the order of those values.
 func groupBy(rows []*store.Mean, parameters ...string) []group {
-	order := func(a, b *store.Mean) int {
-		for _, name := range parameters {
-			if first, second := parameter(a, name), parameter(b, name); first != second {
-				return compare(first, second)
-			}
-		}
-		return 0
-	}
 	var groups []group
-	for _, row := range slices.SortedStableFunc(slices.Values(rows), order) {
-		if len(groups) == 0 || order(groups[len(groups)-1].rows[0], row) != 0 {
+	for _, row := range sortedBy(rows, parameters...) {
+		if len(groups) == 0 || order(groups[len(groups)-1].rows[0], row, parameters) != 0 {
 			groups = append(groups, group{label: describe(row, parameters)})
 		}
 		last := &groups[len(groups)-1]

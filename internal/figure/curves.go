@@ -1,7 +1,6 @@
 package figure
 
 import (
-	"cmp"
 	"image/color"
 	"slices"
 
@@ -52,16 +51,19 @@ func (d *Data) drawCurves(panel *chart.Panel, p experiment.Plot, rows []*store.M
 			band := chart.Series{Style: chart.Style{Color: style.Color}, Bars: !isNumber(p.X)}
 			line := chart.Series{Style: chart.Style{Color: style.Color, Line: style.Line}}
 			marked := chart.Series{Style: chart.Style{Color: style.Color, Shape: style.Shape}}
-			slices.SortFunc(curve.rows, func(a, b *store.Mean) int { return cmp.Compare(position(a), position(b)) })
+			curve.rows = sortedBy(curve.rows, p.X)
 			for _, row := range curve.rows {
 				x := position(row)
 				y, se := measure(row, p.Y)
 				band.Points = append(band.Points, chart.Point{X: x, Y: y, YError: se})
 				marked.Points = append(marked.Points, chart.Point{X: x, Y: y, Hollow: unconverged(row), Hint: d.hint(row, p, append([]string{p.X}, varying...))})
-				if beside {
-					y = d.predicted(p, row)
-				}
 				line.Points = append(line.Points, chart.Point{X: x, Y: y})
+			}
+			if beside {
+				line.Points = nil
+				for _, row := range d.theoryRows(p, curve.rows) {
+					line.Points = append(line.Points, chart.Point{X: position(row), Y: d.predicted(p, row)})
+				}
 			}
 			bands, lines, markers = append(bands, band), append(lines, line), append(markers, marked)
 			if entry.Style = style; beside {

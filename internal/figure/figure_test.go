@@ -184,6 +184,22 @@ plots: [{x: n, y: overlap, theory: true, where: {steps: 1}}, {x: n, y: sweeps, t
 	}
 }
 
+func TestAPredictedJumpIsNarrowedDown(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	t.Setenv("HOME", t.TempDir())
+	d := invent(t, "model: {n: 100, q: 5, c: [11, 12, 13], epsilon: coloring}\nplots: [{x: c, y: overlap, theory: true}]")
+	var asked []float64
+	for questions := d.Unanswered(d.Plots()); len(questions) > 0; questions = d.Unanswered(d.Plots()) {
+		for _, q := range questions {
+			asked = append(asked, q.family.C)
+			d.Predictions.known.Store(q, answer{Overlap: map[bool]float64{false: 0.2, true: 0.9}[q.family.C > 12.84]})
+		}
+	}
+	if want := []float64{11, 12, 13, 12.5, 12.75, 12.875, 12.8125}; !slices.Equal(asked, want) {
+		t.Errorf("theory was asked at %v, want %v", asked, want)
+	}
+}
+
 func TestFileNamesStayInTheirDirectoryAndApart(t *testing.T) {
 	seen := map[string]bool{}
 	for _, name := range []string{"fig1", "a/b", "a_b", "a b", "..", "../../x", "-rf", `C:\x`, "δ=0"} {

@@ -4,8 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cavity/cavity/bp/theory"
 	"github.com/cavity/cavity/internal/chart"
 	"github.com/cavity/cavity/internal/store"
+	"github.com/cavity/cavity/sbm"
 	"github.com/cavity/cavity/schemas/experiment"
 )
 
@@ -40,16 +42,13 @@ func addMarks(panel *chart.Panel, p experiment.Plot, rows []*store.Mean) {
 
 // threshold returns the value of c or epsilon at which |ε| = q√c for equal groups, or else NaN.
 func threshold(row *store.Mean, axis string) float64 {
-	q := float64(row.Q)
 	switch {
 	case math.IsNaN(row.Delta) || row.File != "":
 		return math.NaN()
-	case axis == "c" && row.Coloring:
-		return (q - 1) * (q - 1)
+	case axis == "c" && row.Coloring, axis == "epsilon" && !row.Coloring:
+		return theory.Threshold(sbm.Family{Q: int(row.Q), C: row.C, Coloring: row.Coloring})
 	case axis == "c":
-		return row.Epsilon * row.Epsilon / (q * q)
-	case axis == "epsilon" && !row.Coloring:
-		return q * math.Sqrt(row.C)
+		return math.Pow(row.Epsilon/float64(row.Q), 2)
 	}
 	return math.NaN()
 }

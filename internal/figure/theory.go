@@ -60,18 +60,60 @@ func (d *Data) question(p experiment.Plot, row *store.Mean) (Question, bool) {
 	if start == bp.Uniform {
 		start = bp.Random // theory does not tell them apart
 	}
-	return Question{sbm.Family{Q: int(row.Q), C: row.C, Epsilon: row.Epsilon, Delta: row.Delta, Coloring: row.Coloring}, start, int(row.Steps)}, true
+	family := sbm.Family{Q: int(row.Q), C: row.C, Epsilon: row.Epsilon, Delta: row.Delta, Coloring: row.Coloring}
+	if row.Coloring {
+		family.Epsilon = 0
+	}
+	return Question{family, start, int(row.Steps)}, true
 }
 
-// Unanswered returns the predictions that the plots need and that are not known yet.
+// A predicted curve gains a point halfway wherever its overlap changes by more than steepest, up to
+// halvings times over, so that a jump stands upright and a kink is where it belongs.
+const (
+	steepest = 0.05
+	halvings = 4
+)
+
+// theoryRows returns the rows of one curve, which are in order, and those that it gains between them
+// by the predictions known so far.
+func (d *Data) theoryRows(p experiment.Plot, curve []*store.Mean) []*store.Mean {
+	if p.X != "c" && p.X != "epsilon" && p.X != "delta" {
+		return curve
+	}
+	overlap := p
+	overlap.Y = "overlap" // whatever the quantity, so that panels share their predictions
+	var between func(a, b *store.Mean, depth int) []*store.Mean
+	between = func(a, b *store.Mean, depth int) []*store.Mean {
+		if depth == halvings || !(math.Abs(d.predicted(overlap, a)-d.predicted(overlap, b)) > steepest) {
+			return nil
+		}
+		middle := *a
+		middle.C, middle.Epsilon, middle.Delta = (a.C+b.C)/2, (a.Epsilon+b.Epsilon)/2, (a.Delta+b.Delta)/2
+		return slices.Concat(between(a, &middle, depth+1), []*store.Mean{&middle}, between(&middle, b, depth+1))
+	}
+	rows := curve[:1:1]
+	for i, row := range curve[1:] {
+		rows = append(append(rows, between(curve[i], row, 0)...), row)
+	}
+	return rows
+}
+
+// Unanswered returns the predictions that the plots need and that are not known yet. Their
+// answers may raise more.
 func (d *Data) Unanswered(plots []experiment.Plot) []Question {
 	var questions []Question
 	seen := map[Question]bool{}
 	for _, p := range plots {
-		for _, row := range d.rowsOf(p) {
-			if q, ok := d.question(p, row); ok && !seen[q] {
-				seen[q] = true
-				questions = append(questions, q)
+		if !p.Theory {
+			continue
+		}
+		rows := d.rowsOf(p)
+		for _, curve := range groupBy(rows, Varying(rows, p.X)...) {
+			for _, row := range d.theoryRows(p, sortedBy(curve.rows, p.X)) {
+				if q, ok := d.question(p, row); ok && !seen[q] {
+					seen[q] = true
+					questions = append(questions, q)
+				}
 			}
 		}
 	}

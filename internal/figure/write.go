@@ -37,8 +37,10 @@ func (d *Data) Save(ctx context.Context, paths ...string) error {
 	if err := d.FindTransitions(ctx, d.Plots()); err != nil {
 		return err
 	}
-	if err := d.Predictions.Answer(ctx, d.Unanswered(d.Plots()), runtime.GOMAXPROCS(0)); err != nil {
-		return err
+	for questions := d.Unanswered(d.Plots()); len(questions) > 0; questions = d.Unanswered(d.Plots()) {
+		if err := d.Predictions.Answer(ctx, questions, runtime.GOMAXPROCS(0)); err != nil {
+			return err
+		}
 	}
 	var group errgroup.Group
 	for _, path := range paths {

@@ -170,10 +170,10 @@ func TestTheCommandsShownWork(t *testing.T) {
 	}
 	bash("cavity generate --n 500 --c 8 --epsilon 10 -o 'my net.txt' --labels-out truth.txt")
 	for name, text := range map[string]string{
-		"-it's":    "model: {n: 2000, q: 2, c: 4, epsilon: 5, delta: 0.3}\ninference: {init: [uniform, planted], restarts: 2, steps: [2], steps_init: [prior], tolerance: 0.01}",
+		"-it's":    "model: {n: 2000, q: 2, c: 4, epsilon: 5, delta: 0.3}\ninference: {init: [uniform], restarts: 2, steps: [2], steps_init: [planted], tolerance: 0.01, parameters: [known, learned]}",
 		"coloring": "model: {n: 2000, q: 3, c: 9, epsilon: coloring}\ninference: {restarts: 1, max_sweeps: 3, relabel: false, degree_correction: on}",
 		"matrix":   "model: {n: 2000, sizes: [0.3, 0.7], affinity: [[9, 1], [1, 5]]}\ninference: {restarts: 1}",
-		"file":     "model: {q: 2, c: 8, epsilon: 10}\nfiles: [{path: my net.txt, labels: truth.txt}]",
+		"file":     "model: {q: 2, c: 8, epsilon: 10}\nfiles: [{path: my net.txt, labels: truth.txt}]\ninference: {restarts: 1, parameters: [known, learned]}",
 	} {
 		f.check(os.WriteFile(filepath.Join(dir, "e.yaml"), []byte("name: "+strconv.Quote(name)+"\ngraphs: 1\n"+text), 0o644))
 		bash("cavity run e.yaml")
