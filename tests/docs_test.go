@@ -1,0 +1,70 @@
+package tests
+
+import (
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func pages() []string {
+	return append(must(filepath.Glob("../docs/*.md")), "../README.md")
+}
+
+// A page's sh blocks run in order, in one shell and one empty directory. Its shell blocks are only shown.
+func TestTheDocsCommandsRun(t *testing.T) {
+	blocks := regexp.MustCompile("(?ms)^ *```sh\n(.*?)^ *```$")
+	for _, page := range pages() {
+		script := ""
+		for _, block := range blocks.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
+			script += block[1]
+		}
+		if script == "" {
+			continue
+		}
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			t.Parallel()
+			shell := exec.CommandContext(t.Context(), "bash", "-euxo", "pipefail", "-c", script)
+			s := newSite(t)
+			shell.Dir, shell.Env = s.dir, s.env
+			if output, err := shell.CombinedOutput(); err != nil {
+				t.Errorf("%v\n%s", err, tail(string(output)))
+			}
+		})
+	}
+}
+
+func TestTheDocsLinksLeadSomewhere(t *testing.T) {
+	code, links := regexp.MustCompile("(?s)```.*?```|`[^`]*`"), regexp.MustCompile(`\]\(([^) ]+)`)
+	for _, page := range pages() {
+		for _, link := range links.FindAllStringSubmatch(code.ReplaceAllString(string(must(os.ReadFile(page))), ""), -1) {
+			if target := must(url.Parse(link[1])); target.Scheme == "" {
+				if _, err := os.Stat(filepath.Join(filepath.Dir(page), target.Path)); err != nil {
+					t.Errorf("%s: %v", page, err)
+				}
+			}
+		}
+	}
+}
+
+// Commands that are only shown cannot be run, but they can at least exist and take the flags shown.
+func TestTheDocsShowOnlyRealFlags(t *testing.T) {
+	blocks := regexp.MustCompile("(?ms)^ *```shell\n(.*?)^ *```$")
+	calls, flags := regexp.MustCompile(`(?m)(?:^|[|&(] *)cavity ([a-z]+)([^|&#)\n]*)`), regexp.MustCompile(` --[a-z-]+`)
+	s := newSite(t)
+	for _, page := range pages() {
+		for _, block := range blocks.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
+			for _, call := range calls.FindAllStringSubmatch(strings.ReplaceAll(block[1], "\\\n", " "), -1) {
+				help := s.run(call[1], "--help")
+				for _, flag := range flags.FindAllString(call[2], -1) {
+					if !strings.Contains(help, flag+" ") {
+						t.Errorf("%s: cavity %s has no%s", page, call[1], flag)
+					}
+				}
+			}
+		}
+	}
+}
