@@ -145,7 +145,7 @@ func (s *site) start(args ...string) *process {
 	p.start()
 	s.t.Cleanup(func() {
 		p.kill()
-		if s.t.Failed() {
+		if s.t.Failed() && (args[0] != natsServer || p.command.ProcessState.Exited()) {
 			s.t.Logf("%s:\n%s", args[0], tail(p.output()))
 		}
 		p.log.Close()

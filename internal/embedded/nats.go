@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 )
@@ -40,12 +41,23 @@ func (s site) serveNATS(ctx context.Context, endpoint Endpoint, ready func()) er
 		return errors.New("it does not accept connections")
 	}
 	ready()
-	select {
-	case err = <-log.fatal:
-	case <-ctx.Done():
+	defer broker.Shutdown()
+	// After one failed write, as on a full disk, a stream takes no more until the server restarts,
+	// which the commands see to. A stream that is being created can also look unwell, for a moment.
+	for unwell := 0; ; {
+		select {
+		case err := <-log.fatal:
+			return err
+		case <-ctx.Done():
+			return nil
+		case <-time.After(watchInterval):
+		}
+		if health := broker.Healthz(nil); health.Error == "" {
+			unwell = 0
+		} else if unwell++; unwell == 3 {
+			return errors.New(health.Error)
+		}
 	}
-	broker.Shutdown()
-	return err
 }
 
 // natsLog prints warnings and errors, and passes on the cause of a failure.

@@ -48,6 +48,14 @@ type column struct {
 	kind reflect.Type
 }
 
+// newColumn takes a nil type for a column that has only nulls.
+func newColumn(name string, kind reflect.Type) column {
+	if kind == nil {
+		kind = reflect.TypeFor[*float64]()
+	}
+	return column{name, kind}
+}
+
 // An encoder writes rows in one format. It keeps no row, so the caller may reuse them.
 type encoder interface {
 	write(row []reflect.Value) error
@@ -58,7 +66,7 @@ type encoder interface {
 func Write(w io.Writer, format Format, names []string, rows [][]any) error {
 	columns := make([]column, len(names))
 	for i, name := range names {
-		columns[i] = column{name, reflect.TypeFor[float64]()}
+		columns[i] = newColumn(name, nil)
 		if first := slices.IndexFunc(rows, func(row []any) bool { return row[i] != nil }); first >= 0 {
 			columns[i].kind = reflect.TypeOf(rows[first][i])
 		}

@@ -13,8 +13,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"pgregory.net/rapid"
 
+	"github.com/cavity/cavity/internal/connect"
+	"github.com/cavity/cavity/internal/embedded"
 	"github.com/cavity/cavity/internal/table"
 	"github.com/cavity/cavity/internal/testenv"
 )
@@ -108,6 +111,30 @@ func TestClickHouseReadsBackWhatItSent(t *testing.T) {
 		}
 		if digest(fmt.Sprintf(`file('%s', %s, $$%s$$)`, path, name, columns)) != want {
 			t.Errorf("%s reads back as other rows", format)
+		}
+	}
+}
+
+func TestNoRowsStillHaveColumns(t *testing.T) {
+	servers, ctx := testenv.Servers(t), t.Context()
+	native, err := servers.ClickHouse(ctx, connect.Writer)
+	endpoint, errEndpoint := embedded.ReadEndpoint(servers.Data(), embedded.ClickHouse)
+	external := connect.New(connect.Config{ClickHouse: "http://writer:" + endpoint.Passwords[embedded.Writer] + "@" + endpoint.HTTPAddress})
+	defer external.Close()
+	overHTTP, errHTTP := external.ClickHouse(ctx, connect.Writer)
+	if err := errors.Join(err, errEndpoint, errHTTP); err != nil {
+		t.Fatal(err)
+	}
+	for _, conn := range []driver.Conn{native, overHTTP} {
+		for query, want := range map[string]string{
+			"SELECT number AS n, [now()] AS t, NULL AS z FROM numbers(0);\n": "n,t,z\n",
+			"SELECT 1 AS n, NULL AS z -- one row":                            "n,z\n1,\n",
+			"DROP TABLE IF EXISTS t":                                         "",
+		} {
+			var out strings.Builder
+			if err := table.Query(ctx, &out, table.CSV, conn, query); err != nil || out.String() != want {
+				t.Errorf("%s gave %q, %v", query, &out, err)
+			}
 		}
 	}
 }

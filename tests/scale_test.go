@@ -1,0 +1,74 @@
+package tests
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/cavity/cavity/internal/testenv"
+)
+
+func (c *cluster) startWorkers(count int) (workers []*process) {
+	for i := range count {
+		workers = append(workers, c.start("inference", "--workers=1", fmt.Sprint("--name=worker", i)))
+	}
+	testenv.Eventually(c.t, "every worker takes jobs", func() bool {
+		consumer, err := c.js.Consumer(c.t.Context(), "CAVITY_JOBS", "cavity")
+		return err == nil && consumer.CachedInfo().NumWaiting >= count
+	})
+	return workers
+}
+
+// equalJobs writes an experiment whose runs all take the same number of steps.
+func (s *site) equalJobs(name string, nodes, steps, graphs int) (file string) {
+	s.write(name+".yaml", fmt.Sprintf("name: %s\nmodel: {n: %d, q: 2, c: 3, epsilon: 3.47, delta: 0}\ngraphs: %d\nmarginals: none\n"+
+		"inference: {init: random, restarts: 1, tolerance: 1e-12, max_sweeps: %d}\n", name, nodes, graphs, steps))
+	return name + ".yaml"
+}
+
+func TestThirtyTwoWorkersShareTheQueueEvenly(t *testing.T) {
+	const workers = 32
+	each := pick(20, 100)
+	c := newCluster(t, 1)
+	c.site = c.with("CAVITY_ACK_WAIT=1m")
+	c.start("generator")
+	c.start("analyzer")
+	c.startWorkers(workers)
+	c.run("submit", c.equalJobs("even", 3000, 300, workers*each))
+	c.awaitDone("even")
+	var shares []int
+	for _, share := range rows[struct{ Runs int }](c.site, "select count() as Runs from runs group by worker order by Runs") {
+		shares = append(shares, share.Runs)
+	}
+	t.Log("runs of each worker:", shares)
+	if len(shares) != workers || slices.Min(shares) < each/2 || slices.Max(shares) > each*3/2 {
+		t.Errorf("each of %d should have done about %d", workers, each)
+	}
+}
+
+// BenchmarkTwoWorkersAgainstOne needs two idle cores. Its jobs are nearly all belief propagation.
+func BenchmarkTwoWorkersAgainstOne(b *testing.B) {
+	const graphs = 24
+	var seconds [3]float64
+	for b.Loop() {
+		for _, workers := range []int{1, 2} {
+			c := newCluster(b, 1)
+			c.site = c.with("CAVITY_ACK_WAIT=10s")
+			services := append(c.startWorkers(workers), c.start("generator", "--workers=1"), c.start("analyzer"))
+			for _, service := range services {
+				testenv.Eventually(b, "a service is healthy", service.healthy)
+			}
+			c.run("submit", c.equalJobs("scaling", 100_000, 1000, graphs))
+			start := time.Now()
+			c.awaitDone("scaling")
+			seconds[workers] += time.Since(start).Seconds()
+			for _, service := range services {
+				service.stop()
+			}
+		}
+	}
+	b.ReportMetric(float64(graphs*b.N)/seconds[1], "runs/s-one")
+	b.ReportMetric(float64(graphs*b.N)/seconds[2], "runs/s-two")
+	b.ReportMetric(seconds[1]/seconds[2], "ratio")
+}
