@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -42,9 +43,7 @@ func (s site) serveNATS(ctx context.Context, endpoint Endpoint, ready func()) er
 	}
 	ready()
 	defer broker.Shutdown()
-	// After one failed write, as on a full disk, a stream takes no more until the server restarts,
-	// which the commands see to. A stream that is being created can also look unwell, for a moment.
-	for unwell := 0; ; {
+	for {
 		select {
 		case err := <-log.fatal:
 			return err
@@ -52,10 +51,12 @@ func (s site) serveNATS(ctx context.Context, endpoint Endpoint, ready func()) er
 			return nil
 		case <-time.After(watchInterval):
 		}
-		if health := broker.Healthz(nil); health.Error == "" {
-			unwell = 0
-		} else if unwell++; unwell == 3 {
-			return errors.New(health.Error)
+		// After one failed write, as on a full disk, the server takes no more until it restarts,
+		// which the commands see to.
+		for _, fault := range broker.Healthz(&server.HealthzOptions{Details: true}).Errors {
+			if fault.Type == server.HealthzErrorJetStream || strings.Contains(fault.Error, "write error") {
+				return errors.New(fault.Error)
+			}
 		}
 	}
 }
