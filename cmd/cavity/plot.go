@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
 
+	"github.com/goccy/go-yaml"
 	"github.com/spf13/cobra"
 
 	"github.com/cavity/cavity/internal/chart"
@@ -35,6 +35,15 @@ func newPlotCommand() *cobra.Command {
 		if err := chart.CheckPath(*output); err != nil {
 			return err
 		}
+		plots := make([]experiment.Plot, len(*panels))
+		for i, description := range *panels {
+			if err := yaml.UnmarshalWithOptions([]byte(description), &plots[i], yaml.Strict()); err != nil {
+				return fmt.Errorf("--panel %s: %s", description, yaml.FormatError(err, false, false))
+			}
+			if err := plots[i].Validate(); err != nil {
+				return fmt.Errorf("--panel %s: %w", description, err)
+			}
+		}
 		conn, err := servers.ClickHouse(ctx, connect.ReadOnly)
 		if err != nil {
 			return err
@@ -47,12 +56,8 @@ func newPlotCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(*panels) > 0 {
-			source := data.Experiment.Source
-			source.Sets = append(source.Sets, "plots=["+strings.Join(*panels, ", ")+"]")
-			if data.Experiment, err = experiment.Parse(source); err != nil {
-				return err
-			}
+		if len(plots) > 0 {
+			data.Experiment.Plots = plots
 		}
 		if err := data.Save(ctx, *output); err != nil {
 			return err

@@ -63,7 +63,7 @@ type logTicks struct{}
 
 func (logTicks) Ticks(low, high float64) []plot.Tick {
 	decades := math.Log10(high / low)
-	if decades < 0.7 {
+	if decades < 0.95 {
 		return Ticks{}.Ticks(low, high)
 	}
 	stride := int(decades/8) + 1

@@ -54,6 +54,9 @@ func (d *Data) drawCurves(panel *chart.Panel, p experiment.Plot, rows []*store.M
 			curve.rows = sortedBy(curve.rows, p.X)
 			for _, row := range curve.rows {
 				x := position(row)
+				if !isNumber(p.X) { // the colors stand side by side over their word
+					x += 0.5 * (float64(i) - float64(len(colors)-1)/2) / float64(len(colors))
+				}
 				y, se := measure(row, p.Y)
 				band.Points = append(band.Points, chart.Point{X: x, Y: y, YError: se})
 				marked.Points = append(marked.Points, chart.Point{X: x, Y: y, Hollow: unconverged(row), Hint: d.hint(row, p, append([]string{p.X}, varying...))})
