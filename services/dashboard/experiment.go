@@ -172,7 +172,7 @@ func pointsCard(data *figure.Data, where map[string]experiment.Choices) card {
 			point = "n = " + whole(row.N) + ", " + point
 		}
 		c.Table.Rows = append(c.Table.Rows, []cell{
-			{Text: point, To: pointLink(name, row.Point)}, {Text: describeStart(row.Init, row.Steps)}, {Text: whole(row.Graphs)},
+			{Text: strings.ReplaceAll(point, " = ", "\u00A0=\u00A0"), To: pointLink(name, row.Point)}, {Text: describeStart(row.Init, row.Steps)}, {Text: whole(row.Graphs)},
 			{Text: withError(row.Overlap, row.OverlapSE)}, {Text: withError(row.MarginalOverlap, row.MarginalOverlapSE)},
 			{Text: withError(row.FreeEnergy, row.FreeEnergySE)}, {Text: fixed(row.Sweeps, 0)}, {Text: fixed(100*row.Converged, 0) + "%"},
 		})

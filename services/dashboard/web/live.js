@@ -60,7 +60,9 @@ function show(fresh) {
   const focused = selectorOf(document.activeElement);
   morph(main, /** @type {HTMLElement} */ (fresh.querySelector("main")));
   document.title = fresh.title;
-  if (focused) /** @type {HTMLElement | null} */ (main.querySelector(focused))?.focus({ preventScroll: true });
+  if (focused && focused !== selectorOf(document.activeElement)) {
+    /** @type {HTMLElement | null} */ (main.querySelector(focused))?.focus({ preventScroll: true });
+  }
   document.dispatchEvent(new Event("refreshed"));
 }
 
