@@ -89,25 +89,31 @@ type Rule struct {
 	At         float64
 	Horizontal bool
 	Label      string
-	// OnDark draws it in white, for a heat map.
-	OnDark bool
+	// OnMap draws it in black and white by turns, which shows on any color of a heat map.
+	OnMap bool
 }
 
 // Plot implements plot.Plotter.
 func (r Rule) Plot(c draw.Canvas, p *plot.Plot) {
-	ink := Muted
-	if r.OnDark {
-		ink = legibleOn(Ink)
-	}
-	pen := draw.LineStyle{Color: ink, Width: 0.7, Dashes: []vg.Length{1.5, 2}}
+	var line []vg.Point
 	switch {
 	case r.Horizontal && p.Y.Min <= r.At && r.At <= p.Y.Max:
 		y := c.Y(p.Y.Norm(r.At))
-		c.StrokeLine2(pen, c.Min.X, y, c.Max.X, y)
-		c.FillText(textStyle(smallSize, ink), vg.Point{X: c.Min.X + 5, Y: min(y+2, c.Max.Y-smallSize)}, r.Label)
+		line = []vg.Point{{X: c.Min.X, Y: y}, {X: c.Max.X, Y: y}}
 	case !r.Horizontal && p.X.Min <= r.At && r.At <= p.X.Max:
 		x := c.X(p.X.Norm(r.At))
-		c.StrokeLine2(pen, x, c.Min.Y, x, c.Max.Y)
+		line = []vg.Point{{X: x, Y: c.Min.Y}, {X: x, Y: c.Max.Y}}
+	default:
+		return
+	}
+	pen := draw.LineStyle{Color: Muted, Width: 0.7, Dashes: []vg.Length{2, 2}}
+	if r.OnMap {
+		c.StrokeLines(draw.LineStyle{Color: legibleOn(Paper), Width: pen.Width}, line)
+		pen.Color = legibleOn(Ink)
+	}
+	c.StrokeLines(pen, line)
+	if r.Horizontal {
+		c.FillText(textStyle(smallSize, pen.Color), vg.Point{X: c.Min.X + 5, Y: min(line[0].Y+2, c.Max.Y-smallSize)}, r.Label)
 	}
 }
 
@@ -137,21 +143,5 @@ func (p *Panel) labelRules(data draw.Canvas) {
 	}
 	for i, rule := range rules {
 		data.FillText(style, vg.Point{X: lefts[i], Y: data.Max.Y + 3.5}, rule.Label)
-	}
-}
-
-// Caption is text centered on a point, which takes no part in the axes' ranges.
-type Caption struct {
-	X, Y float64
-	Text string
-}
-
-// Plot implements plot.Plotter.
-func (t Caption) Plot(c draw.Canvas, p *plot.Plot) {
-	style := textStyle(labelSize-1, Muted)
-	style.XAlign = text.XCenter
-	at, half := placer(c, p)(t.X, t.Y), style.Width(t.Text)/2
-	if c.Contains(at) && c.ContainsX(at.X-half) && c.ContainsX(at.X+half) {
-		c.FillText(style, at, t.Text)
 	}
 }

@@ -13,9 +13,9 @@ import (
 
 // addMarks draws the description's own marks, and the Kesten–Stigum threshold if all rows share it.
 func addMarks(panel *chart.Panel, p experiment.Plot, rows []*store.Mean) {
-	onDark := p.ResolvedKind() == experiment.Heatmap
+	onMap := p.ResolvedKind() == experiment.Heatmap
 	for _, mark := range p.Marks {
-		rule := chart.Rule{Label: mark.Label, OnDark: onDark}
+		rule := chart.Rule{Label: mark.Label, OnMap: onMap}
 		if mark.X != nil {
 			rule.At = *mark.X
 		} else {
@@ -34,9 +34,9 @@ func addMarks(panel *chart.Panel, p experiment.Plot, rows []*store.Mean) {
 	if slices.ContainsFunc(rows, func(row *store.Mean) bool { return row.Delta != 0 }) {
 		label += " (" + phrase("delta", Value{}) + ")"
 	}
-	panel.Add(chart.Rule{At: at, Label: label, OnDark: onDark})
+	panel.Add(chart.Rule{At: at, Label: label, OnMap: onMap})
 	if p.X == "epsilon" {
-		panel.Add(chart.Rule{At: -at, Label: label, OnDark: onDark})
+		panel.Add(chart.Rule{At: -at, Label: label, OnMap: onMap})
 	}
 }
 
