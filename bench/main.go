@@ -33,6 +33,8 @@ var sections = []struct {
 	{"files", (*bench).generatingAndReading},
 	{"threads", (*bench).threads},
 	{"scale", (*bench).scaling},
+	{"pipeline", (*bench).pipeline},
+	{"pipeline-scale", (*bench).pipelineScale},
 }
 
 func main() {

@@ -16,6 +16,8 @@ type outcome struct {
 	stdout  []byte
 	seconds float64
 	peakGB  float64
+	// cpuSeconds includes the children that the process waited for, as it does for its servers.
+	cpuSeconds float64
 }
 
 func execute(environment []string, program string, arguments ...any) outcome {
@@ -30,7 +32,8 @@ func execute(environment []string, program string, arguments ...any) outcome {
 	if err != nil {
 		panic(fmt.Sprintf("%s: %v\n%s", cmd, err, &stderr))
 	}
-	return outcome{stdout, time.Since(start).Seconds(), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e9}
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return outcome{stdout, time.Since(start).Seconds(), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e9, cpu.Seconds()}
 }
 
 // answer is what `infer` or `fit` reports.

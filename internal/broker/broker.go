@@ -166,10 +166,10 @@ func (b *Broker) ensureBucket(ctx context.Context) (jetstream.KeyValue, error) {
 	return b.js.UpdateKeyValue(ctx, config)
 }
 
-// bounded limits one exchange with the server. The client does so itself only for a context that
-// has no deadline, and a request sent just before the server died is never answered.
+// bounded limits one exchange with the server. A request sent just before the server died is never
+// answered, whereas a large message on a slow link deserves as long as the server would wait for it.
 func (b *Broker) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, b.js.Options().DefaultTimeout)
+	return context.WithTimeout(ctx, max(b.js.Options().DefaultTimeout, b.AckWait()))
 }
 
 func hasCode(err error, code jetstream.ErrorCode) bool {

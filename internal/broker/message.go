@@ -17,9 +17,6 @@ import (
 	"github.com/cavity/cavity/schemas"
 )
 
-// pullTime is how long one request for a message waits. A server that restarts forgets the request.
-const pullTime = 2 * time.Second
-
 // ErrLost reports that a payload's chunks have left the queue: it was purged, or another service
 // has done the work. The message is to be dropped, and a generator will order what is still missing.
 var ErrLost = errors.New("the payload's chunks are gone")
@@ -42,26 +39,19 @@ type Message struct {
 // for the server, and returns an error only when ctx ends.
 func (q *Queue) Next(ctx context.Context) (*Message, error) {
 	var msg jetstream.Msg
-	var metadata *jetstream.MsgMetadata
 	for msg == nil {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
 		err := q.b.Retry(ctx, "read the "+string(q.name)+" queue", func() (err error) {
-			pull, cancel := context.WithTimeout(ctx, pullTime)
-			defer cancel()
-			if msg, err = q.consumer.Next(jetstream.FetchContext(pull)); err == nil {
-				metadata, err = msg.Metadata()
-			} else if errors.Is(err, nats.ErrTimeout) {
-				return nil
-			}
+			msg, err = q.pull(ctx)
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	m := &Message{Header: msg.Headers(), Deliveries: int(metadata.NumDelivered), q: q, msg: msg}
+	m := &Message{Header: msg.Headers(), q: q, msg: msg}
+	if metadata, err := msg.Metadata(); err == nil {
+		m.Deliveries = int(metadata.NumDelivered)
+	}
 	m.name = strings.TrimPrefix(msg.Subject(), q.name.Prefix())
 	m.Key, m.keyErr = schemas.ParseKey(m.name)
 	held, release := context.WithCancel(context.WithoutCancel(ctx))
@@ -72,6 +62,34 @@ func (q *Queue) Next(ctx context.Context) (*Message, error) {
 		}
 	}()
 	return m, nil
+}
+
+// pull asks once for a message, and returns nil if none came.
+func (q *Queue) pull(ctx context.Context) (jetstream.Msg, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	// A server that restarts forgets the request.
+	reconnected := q.b.js.Conn().StatusChanged(nats.CONNECTED)
+	defer q.b.js.Conn().RemoveStatusListener(reconnected)
+	// A message that is still on its way when the request ends is lost until the ack wait is up.
+	request, cancel := context.WithTimeout(ctx, max(q.b.AckWait(), 2*time.Second))
+	defer cancel()
+	batch, err := q.consumer.Fetch(1, jetstream.FetchContext(request))
+	if err != nil {
+		return nil, err
+	}
+	var msg jetstream.Msg
+	select {
+	case msg = <-batch.Messages():
+	case <-reconnected:
+		cancel()
+		msg = <-batch.Messages()
+	}
+	if msg != nil || request.Err() != nil {
+		return msg, nil
+	}
+	return nil, batch.Error()
 }
 
 // Size returns the size of the payload, or what is wrong with the message's subject or headers.
@@ -135,6 +153,8 @@ func (q *Queue) readChunk(ctx context.Context, subject string) ([]byte, error) {
 	for range tries {
 		var chunk *jetstream.RawStreamMsg
 		err := q.b.Retry(ctx, "read the "+string(q.name)+" queue", func() (err error) {
+			ctx, cancel := q.b.bounded(ctx)
+			defer cancel()
 			if chunk, err = q.stream.GetLastMsgForSubject(ctx, subject); errors.Is(err, jetstream.ErrMsgNotFound) {
 				return nil
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
@@ -43,6 +44,9 @@ func (s *Store) Delete(ctx context.Context, name string) (runs uint64, err error
 		return 0, err
 	}
 	const files = `contents IN (SELECT contents FROM wanted_rows WHERE experiment = ? EXCEPT SELECT contents FROM wanted_rows WHERE experiment != ?)`
+	// A deadline lifts the driver's limit of five minutes on a silent server, which a large store needs.
+	ctx, cancel := context.WithTimeout(ctx, 24*time.Hour)
+	defer cancel()
 	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"mutations_sync": 1}))
 	for _, step := range [][2]string{
 		{"run_rows", onlyClaimedByIt("run_rows")},

@@ -45,16 +45,22 @@ func (s *Store) Migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	const create = "CREATE TABLE IF NOT EXISTS format_versions (version UInt32) ENGINE = ReplacingMergeTree ORDER BY version"
 	for _, statements := range migrations.All()[version:] {
 		version++
-		for _, statement := range append(statements, create, fmt.Sprintf("INSERT INTO format_versions SELECT %d", version)) {
+		for _, statement := range append(statements, recordVersion(version)...) {
 			if err := s.conn.Exec(ctx, statement); err != nil {
 				return fmt.Errorf("creating version %d of the tables: %w", version, err)
 			}
 		}
 	}
 	return nil
+}
+
+func recordVersion(version int) []string {
+	return []string{
+		"CREATE TABLE IF NOT EXISTS format_versions (version UInt32) ENGINE = ReplacingMergeTree ORDER BY version",
+		fmt.Sprintf("INSERT INTO format_versions SELECT %d", version),
+	}
 }
 
 func (s *Store) version(ctx context.Context) (int, error) {
