@@ -8,12 +8,7 @@
       <password from_env="CAVITY_READER_PASSWORD"/>
       <networks><ip>::/0</ip></networks>
       <profile>reader</profile>
-      <grants>
-        <query>GRANT SELECT, SHOW ON cavity.*</query>
-        <query>GRANT SELECT ON system.disks</query>
-        <query>GRANT SELECT ON system.parts</query>
-        <query>GRANT CREATE TEMPORARY TABLE ON *.*</query>
-      </grants>
+      <grants><query>GRANT SELECT, SHOW, dictGet, CREATE TEMPORARY TABLE ON *.*</query></grants>
     </reader>
   </users>
 </clickhouse>

@@ -3,9 +3,13 @@ package tests
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/prometheus/procfs"
+
+	"github.com/cavity/cavity/internal/embedded"
 	"github.com/cavity/cavity/internal/testenv"
 )
 
@@ -71,4 +75,52 @@ func BenchmarkTwoWorkersAgainstOne(b *testing.B) {
 	b.ReportMetric(float64(graphs*b.N)/seconds[1], "runs/s-one")
 	b.ReportMetric(float64(graphs*b.N)/seconds[2], "runs/s-two")
 	b.ReportMetric(seconds[1]/seconds[2], "ratio")
+}
+
+// BenchmarkCostOfARun measures what docs/cluster.md sizes a cluster by: the CPU time of each process,
+// and the bytes through the broker and into the store, for one run. It reads Linux's /proc.
+func BenchmarkCostOfARun(b *testing.B) {
+	for _, job := range []struct{ name, text string }{
+		{"two-groups", "model: {n: 100000, q: 2, c: 3, epsilon: {from: 0.5, to: 5, step: 0.5}, delta: [0, 0.2, 0.4]}\n" +
+			"graphs: 8\ninference: {init: random, restarts: 1}\nmarginals: all"},
+		{"coloring", "model: {n: 100000, q: 5, c: [12, 13, 14, 15, 16, 17], epsilon: coloring, delta: [0, 0.1]}\n" +
+			"graphs: 2\ninference: {init: [random, planted], restarts: 1}\nmarginals: none"},
+		{"small", "model: {n: 1000, q: 2, c: 3, epsilon: {from: 0.5, to: 5, step: 0.5}, delta: [0, 0.2, 0.4]}\n" +
+			"graphs: 300\ninference: {init: random, restarts: 1}\nmarginals: all"},
+	} {
+		b.Run(job.name, func(b *testing.B) {
+			for b.Loop() {
+				measureCosts(b, "name: costs\n"+job.text)
+			}
+		})
+	}
+}
+
+func measureCosts(b *testing.B, experiment string) {
+	s := newSite(b)
+	s.write("costs.yaml", experiment)
+	generator, worker, analyzer := s.start("generator"), s.start("inference"), s.start("analyzer")
+	pids := map[string]int{}
+	for _, service := range []*process{generator, worker, analyzer} {
+		testenv.Eventually(b, "a service is healthy", service.healthy)
+		pids[service.args[0]] = service.command.Process.Pid
+	}
+	s.run("status")
+	pids["nats"], pids["clickhouse"] = s.serverID(embedded.NATS), s.serverID(embedded.ClickHouse)
+	cpuSeconds := func(name string) float64 { return must(must(procfs.NewProc(pids[name])).Stat()).CPUTime() }
+	before := map[string]float64{}
+	for name := range pids {
+		before[name] = cpuSeconds(name)
+	}
+	s.run("submit", "costs.yaml")
+	for !strings.Contains(generator.output(), "has ended") {
+		time.Sleep(50 * time.Millisecond)
+	}
+	runs := analyzer.metric("cavity_analyzer_runs_total")
+	for name := range pids {
+		b.ReportMetric(1e3*(cpuSeconds(name)-before[name])/runs, "ms-"+name)
+	}
+	stored := rows[struct{ Bytes float64 }](s, "select sum(bytes_on_disk) as Bytes from system.parts where active")[0].Bytes
+	b.ReportMetric((generator.metric("cavity_generator_bytes_total")+analyzer.metric("cavity_analyzer_bytes_total"))/runs/1e3, "kB-broker")
+	b.ReportMetric(stored/runs/1e3, "kB-stored")
 }

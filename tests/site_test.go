@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"github.com/cavity/cavity/internal/embedded"
 	"github.com/cavity/cavity/internal/testenv"
 )
 
@@ -128,6 +130,12 @@ func rows[T any](s *site, query string) (result []T) {
 		s.t.Fatal(err)
 	}
 	return result
+}
+
+// serverID returns the process id of an embedded server in the site's default data directory.
+func (s *site) serverID(kind embedded.Kind) int {
+	text := must(os.ReadFile(filepath.Join(s.dir, "cavity-data/servers", string(kind)+".alive")))
+	return must(strconv.Atoi(strings.TrimSpace(string(text))))
 }
 
 // process is a program that runs beside the test, and is killed with it at the latest.

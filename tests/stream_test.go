@@ -3,7 +3,6 @@ package tests
 import (
 	"fmt"
 	"io/fs"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cavity/cavity/internal/embedded"
 	"github.com/cavity/cavity/internal/testenv"
 )
 
@@ -29,13 +29,11 @@ func TestAStreamStaysFlat(t *testing.T) {
 	s.run("submit", "stream.yaml")
 	testenv.Eventually(t, "a run is stored", func() bool { return up.metric("cavity_analyzer_runs_total") > 0 })
 
-	resident := func(pid string) float64 {
-		kilobytes := must(exec.CommandContext(t.Context(), "ps", "-o", "rss=", "-p", strings.TrimSpace(pid)).Output())
-		return must(strconv.ParseFloat(strings.TrimSpace(string(kilobytes)), 64)) / 1e3
-	}
-	server := func(name string) func() float64 {
-		pid := string(must(os.ReadFile(filepath.Join(data, "servers", name+".alive"))))
-		return func() float64 { return resident(pid) }
+	resident := func(pid int) func() float64 {
+		return func() float64 {
+			kilobytes := must(exec.CommandContext(t.Context(), "ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output())
+			return must(strconv.ParseFloat(strings.TrimSpace(string(kilobytes)), 64)) / 1e3
+		}
 	}
 	gauges := []struct {
 		name   string
@@ -47,9 +45,9 @@ func TestAStreamStaysFlat(t *testing.T) {
 		{name: "goroutines", read: func() float64 { return up.metric("go_goroutines") }, slack: 50, short: true},
 		// Each of NATS's streams keeps a block or two of up to 8 MB that it has begun to write.
 		{name: "MB on NATS's disk", read: func() float64 { return megabytes(filepath.Join(data, "nats")) }, slack: 16, short: true},
-		{name: "MB in cavity up", read: func() float64 { return resident(strconv.Itoa(up.command.Process.Pid)) }, slack: 10},
-		{name: "MB in NATS", read: server("nats"), slack: 10},
-		{name: "MB in ClickHouse", read: server("clickhouse"), slack: 50},
+		{name: "MB in cavity up", read: resident(up.command.Process.Pid), slack: 10},
+		{name: "MB in NATS", read: resident(s.serverID(embedded.NATS)), slack: 10},
+		{name: "MB in ClickHouse", read: resident(s.serverID(embedded.ClickHouse)), slack: 50},
 	}
 	for range samples {
 		time.Sleep(duration / samples)
