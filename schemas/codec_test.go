@@ -104,7 +104,7 @@ func TestInconsistentOutcomesAreRefused(t *testing.T) {
 func TestEveryTruncationIsRefused(t *testing.T) {
 	job, _ := os.ReadFile("testdata/job.arrows")
 	outcome, _ := EncodeOutcome(sampleOutcome())
-	for length := range len(job) {
+	for length := range job {
 		if _, _, err := DecodeJob(job[:length]); err == nil {
 			t.Fatalf("a job cut to %d of %d bytes was accepted", length, len(job))
 		}

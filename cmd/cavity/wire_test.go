@@ -14,8 +14,8 @@ import (
 // This runs the example of docs/wire.md, and checks that page's table of columns against what arrives.
 func TestTheWireDocsServeAnotherLanguage(t *testing.T) {
 	python := os.Getenv("PYTHON")
-	if python == "" {
-		t.Skip("PYTHON names no interpreter that has pyarrow and nats-py")
+	if python == "" && os.Getenv("CI") == "" {
+		t.Skip("PYTHON names no interpreter that has pyarrow")
 	}
 	t.Parallel()
 	page, err := os.ReadFile("../../docs/wire.md")
@@ -24,7 +24,7 @@ func TestTheWireDocsServeAnotherLanguage(t *testing.T) {
 	}
 	_, script, _ := strings.Cut(string(page), "```python\n")
 	script, _, _ = strings.Cut(script, "```")
-	script = strings.Replace(script, "    await nc.close()", "    print(results.schema.to_string(show_schema_metadata=False))\n    await nc.close()", 1)
+	script += "print(results.schema.to_string(show_schema_metadata=False))"
 
 	dir := t.TempDir()
 	up := inDirectory(t, dir, "up", "--listen", "127.0.0.1:0", "--workers", "1")

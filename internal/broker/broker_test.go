@@ -43,9 +43,9 @@ func publish(t *testing.T, q *broker.Queue, payload []byte, headers ...nats.Head
 	}
 }
 
-func serve(t *testing.T, b *broker.Broker, drain time.Duration, handle func(context.Context, *broker.Message) error) (stop func()) {
+func serve(t *testing.T, b *broker.Broker, handle func(context.Context, *broker.Message) error) (stop func()) {
 	return servicetest.Start(t, func(ctx context.Context, _ *observe.Monitor) error {
-		return b.Jobs.Serve(ctx, broker.Service{Name: "test", Slots: 1, Drain: drain, Handle: handle})
+		return b.Jobs.Serve(ctx, broker.Service{Name: "test", Slots: 1, Handle: handle})
 	})
 }
 
@@ -121,7 +121,7 @@ func TestAMessageThatKillsItsTakersFails(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	serve(t, b, 0, func(context.Context, *broker.Message) error { return errors.New("it was tried again") })
+	serve(t, b, func(context.Context, *broker.Message) error { return errors.New("it was tried again") })
 	if got, outcome := servicetest.Outcome(t, b); got != key || !strings.Contains(outcome.Error, "5 times") {
 		t.Errorf("got %+v, %+v", got, outcome)
 	}
@@ -132,7 +132,7 @@ func TestAPanicIsAFailureAndDecliningIsNoCrash(t *testing.T) {
 	b, _ := open(t, broker.Config{})
 	publish(t, b.Jobs, []byte("job"))
 	var calls int
-	serve(t, b, 0, func(context.Context, *broker.Message) error {
+	serve(t, b, func(context.Context, *broker.Message) error {
 		if calls++; calls <= 2*broker.MaxDeliveries {
 			return broker.ErrDeclined
 		}
@@ -160,7 +160,7 @@ func TestStoppingDrainsThenReturns(t *testing.T) {
 	b, servers := open(t, broker.Config{})
 	publish(t, b.Jobs, []byte("job"))
 	started := make(chan struct{})
-	stop := serve(t, b, 0, func(ctx context.Context, _ *broker.Message) error { close(started); <-ctx.Done(); return ctx.Err() })
+	stop := serve(t, b, func(ctx context.Context, _ *broker.Message) error { close(started); <-ctx.Done(); return ctx.Err() })
 	<-started
 	stop()
 
@@ -186,7 +186,7 @@ func TestAbortEndsOneExperiment(t *testing.T) {
 		t.Fatal(err)
 	}
 	seen := make(chan string)
-	serve(t, b, 0, func(ctx context.Context, m *broker.Message) error {
+	serve(t, b, func(ctx context.Context, m *broker.Message) error {
 		if seen <- m.Key.Experiment; m.Key == key {
 			<-ctx.Done()
 		}

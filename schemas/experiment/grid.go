@@ -30,8 +30,8 @@ type Grid struct {
 
 func (r *reader) grid(g *Grid) decoder {
 	return r.mapping(map[string]decoder{
-		"n": into(&g.N, r.wholeAxis(1, graph.MaxNodes)),
-		"q": into(&g.Q, r.wholeAxis(1, sbm.MaxGroups)),
+		"n": into(&g.N, r.countAxis(graph.MaxNodes)),
+		"q": into(&g.Q, r.countAxis(sbm.MaxGroups)),
 		"c": into(&g.C, r.axis),
 		"epsilon": func(node ast.Node) (err error) {
 			word, _ := text(node)

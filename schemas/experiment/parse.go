@@ -69,18 +69,18 @@ func (r *reader) inference(in *Inference) decoder {
 	starts := listOf(r, word(bp.Random, bp.Prior, bp.Planted, bp.Uniform))
 	return r.mapping(map[string]decoder{
 		"init":     into(&in.Init, starts),
-		"restarts": into(&in.Restarts, whole(1, MaxRestarts)),
+		"restarts": into(&in.Restarts, count(MaxRestarts)),
 		"steps": func(node ast.Node) (err error) {
 			if list, ok := node.(*ast.SequenceNode); ok && len(list.Values) == 0 {
 				in.Steps = nil
 				return nil
 			}
-			in.Steps, err = r.wholeAxis(1, bp.SweepLimit)(node)
+			in.Steps, err = r.countAxis(bp.SweepLimit)(node)
 			return err
 		},
 		"steps_init":        into(&in.StepsInit, starts),
 		"tolerance":         into(&in.Tolerance, positive),
-		"max_sweeps":        into(&in.MaxSweeps, whole(1, bp.SweepLimit)),
+		"max_sweeps":        into(&in.MaxSweeps, count(bp.SweepLimit)),
 		"relabel":           into(&in.Relabel, boolean),
 		"damping":           into(&in.Damping, boolean),
 		"degree_correction": into(&in.DegreeCorrection, word("auto", "on", "off")),
@@ -111,11 +111,11 @@ func graphCount(node ast.Node) (int, error) {
 	if s, _ := text(node); s == "forever" {
 		return Forever, nil
 	}
-	count, err := whole(1, MaxGraphs)(node)
+	graphs, err := count(MaxGraphs)(node)
 	if err != nil {
 		err = fmt.Errorf("%w, or the word forever", err)
 	}
-	return count, err
+	return graphs, err
 }
 
 func (e *Experiment) fillDefaults() {

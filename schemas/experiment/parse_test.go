@@ -86,6 +86,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 		"UTF-16":          wide,
 		"CRLF":            strings.ReplaceAll(twoGroups, "\n", "\r\n"),
 		"trailing spaces": strings.ReplaceAll(twoGroups, "\n", "  \n\n"),
+		"no-break spaces": strings.ReplaceAll(twoGroups, " ", "\u00a0"),
 		"document marks":  "# a comment\n---\n" + twoGroups + "...\n",
 		"anchors":         strings.NewReplacer("graphs: 4", "graphs: &four 4", "restarts: 4", "restarts: *four").Replace(twoGroups),
 	} {
@@ -117,6 +118,7 @@ func TestBadExperimentsAreRefusedWithTheirPlace(t *testing.T) {
 		{text: edit("graphs: 4", "graphs: 0"), want: "or the word forever"},
 		{text: twoGroups + "---\n" + twoGroups, want: "a second YAML document"},
 		{text: twoGroups + "plots:\n  - {x: epsilon, y: overlap}\n  - {x: c, why: overlap}\n", want: "test.yaml:19: plots: unknown field"},
+		{text: edit("  n:", "\tn:"), want: "test.yaml:4: not valid YAML (key: value, indented with spaces): found character 'tab'"},
 		{text: "", want: "empty"},
 		{text: "0 1\n1 2\n", want: "expected lines of key: value"},
 		{text: "a: " + strings.Repeat("[", 100_000), want: "levels of nesting"},

@@ -57,12 +57,15 @@ func ReadText(name string, in io.Reader) (string, error) {
 
 // document decodes the one YAML document of text.
 func (r *reader) document(text string, decode decoder) error {
-	tokens := lexer.Tokenize(strings.ReplaceAll(text, "\r\n", "\n"))
+	// Text that is copied from a web page has no-break spaces, which YAML takes for letters.
+	tokens := lexer.Tokenize(strings.NewReplacer("\r\n", "\n", "\u00a0", " ").Replace(text))
 	if err := r.checkShape(tokens); err != nil {
 		return err
 	}
 	file, err := parser.Parse(tokens, 0)
-	if err != nil {
+	if syntax, ok := errors.AsType[yaml.Error](err); ok {
+		return fmt.Errorf("%s: not valid YAML (key: value, indented with spaces): %s", r.at(syntax.GetToken()), strings.ReplaceAll(syntax.GetMessage(), "\t", "tab"))
+	} else if err != nil {
 		return r.place(nil, err)
 	}
 	documents := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil || d.Body.Type() == ast.DirectiveType })

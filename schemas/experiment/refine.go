@@ -43,7 +43,7 @@ func (r *reader) refine(target **Refine) decoder {
 		return r.mapping(map[string]decoder{
 			"resolution":       into(&(*target).Resolution, positive),
 			"delta_resolution": into(&(*target).DeltaResolution, positive),
-			"max_points":       into(&(*target).MaxPoints, whole(1, MaxPoints)),
+			"max_points":       into(&(*target).MaxPoints, count(MaxPoints)),
 		})(node)
 	}
 }

@@ -47,17 +47,18 @@ func positive(node ast.Node) (float64, error) {
 	return x, err
 }
 
-func checkWhole(x float64, low, high int) error {
-	if x != math.Trunc(x) || x < float64(low) || x > float64(high) {
-		return fmt.Errorf("%s is out of range: it must be a whole number from %d to %d", decimal(x), low, high)
+func checkCount(x float64, high int) error {
+	if x != math.Trunc(x) || x < 1 || x > float64(high) {
+		return fmt.Errorf("%s is out of range: it must be a whole number from 1 to %d", decimal(x), high)
 	}
 	return nil
 }
 
-func whole(low, high int) func(ast.Node) (int, error) {
+// count parses a whole number from 1 to high.
+func count(high int) func(ast.Node) (int, error) {
 	return func(node ast.Node) (int, error) {
 		x, err := number(node)
-		return int(x), cmp.Or(err, checkWhole(x, low, high))
+		return int(x), cmp.Or(err, checkCount(x, high))
 	}
 }
 
@@ -129,12 +130,12 @@ func (r *reader) axis(node ast.Node) ([]float64, error) {
 	return slices.Concat(parts...), err
 }
 
-func (r *reader) wholeAxis(low, high int) func(ast.Node) ([]int, error) {
+func (r *reader) countAxis(high int) func(ast.Node) ([]int, error) {
 	return func(node ast.Node) ([]int, error) {
 		values, err := r.axis(node)
 		wholes := make([]int, len(values))
 		for i, x := range values {
-			wholes[i], err = int(x), cmp.Or(err, checkWhole(x, low, high))
+			wholes[i], err = int(x), cmp.Or(err, checkCount(x, high))
 		}
 		return wholes, err
 	}

@@ -89,7 +89,7 @@ func (g *generator) supervise(ctx context.Context) error {
 	for {
 		active, err := g.active(ctx)
 		if err != nil {
-			return nil //nolint:nilerr // only the end of ctx ends the retries
+			return nil // only the end of ctx ends the retries
 		}
 		for lease, stop := range plans {
 			if _, ok := active[lease]; !ok {
