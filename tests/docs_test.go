@@ -1,17 +1,20 @@
 package tests
 
 import (
+	"context"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 )
 
 func pages() []string {
-	return append(must(filepath.Glob("../docs/*.md")), "../README.md")
+	return append(must(filepath.Glob("../*.md")), must(filepath.Glob("../docs/*.md"))...)
 }
 
 // A page's sh blocks run in order, in one shell and one empty directory. Its shell blocks are only shown.
@@ -27,10 +30,14 @@ func TestTheDocsCommandsRun(t *testing.T) {
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
-			shell := exec.CommandContext(t.Context(), "bash", "-euxo", "pipefail", "-c", script)
 			s := newSite(t)
-			shell.Dir, shell.Env = s.dir, s.env
+			ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+			defer cancel()
+			shell := exec.CommandContext(ctx, "bash", "-euxo", "pipefail", "-c", script)
+			shell.Dir, shell.Env, shell.WaitDelay = s.dir, s.env, time.Second
+			shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 			if output, err := shell.CombinedOutput(); err != nil {
+				_ = syscall.Kill(-shell.Process.Pid, syscall.SIGKILL) // what it left in the background
 				t.Errorf("%v\n%s", err, tail(string(output)))
 			}
 		})

@@ -39,9 +39,7 @@ func asService(cmd *cobra.Command, run func(ctx context.Context, servers *connec
 	level := flags.String("log-level", "info", "debug, info, warn or error")
 	format := flags.String("log-format", "text", "text or json")
 	addVariableFlags(cmd, flags)
-	if cmd.Args == nil {
-		cmd.Args = cobra.NoArgs
-	}
+	cmd.Args = cobra.ExactArgs(0) // NoArgs would quote a stray URL, password and all
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := readVariables(flags); err != nil {
 			return err
@@ -73,7 +71,7 @@ func connectFlags(config *connect.Config) *pflag.FlagSet {
 	flags.StringVar(&config.ClickHouse, "clickhouse", "", "`DSN` of an external ClickHouse")
 	flags.StringVar(&config.NATSCredentials, "nats-creds", "", "NATS .creds `file`, or NKey seed file")
 	flags.IntVar(&config.Replicas, "replicas", 0, "copies of each NATS stream; without it, 3 on a cluster")
-	flags.StringVar(&config.CA, "tls-ca", "", "PEM `file` of authorities that signed the servers' certificates")
+	flags.StringVar(&config.CA, "tls-ca", "", "PEM `file` of the authorities behind the servers' certificates")
 	flags.StringVar(&config.Certificate, "tls-cert", "", "PEM `file` of a client certificate")
 	flags.StringVar(&config.Key, "tls-key", "", "PEM `file` of its key")
 	return flags

@@ -38,7 +38,7 @@ func (s *Servers) ClickHouse(ctx context.Context, access Access) (driver.Conn, e
 		}
 		options.DialTimeout = cmp.Or(options.DialTimeout, dialTimeout)
 		options.MaxOpenConns = cmp.Or(options.MaxOpenConns, maxConnections)
-		err = s.reach(ctx, "ClickHouse", "--clickhouse", func() (err error) {
+		err = s.reach(ctx, "ClickHouse", s.config.ClickHouse != "", func() (err error) {
 			conn, err = dialClickHouse(ctx, *options, access)
 			if untrusted(err) || hasCode(err, proto.ErrAuthenticationFailed, proto.ErrRequiredPassword, proto.ErrAccessDenied) {
 				return refusal{err}

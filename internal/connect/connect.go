@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -130,7 +132,11 @@ type refusal struct{ error }
 func (r refusal) Unwrap() error { return r.error }
 
 // reach calls try, and under Config.Wait calls it again until it succeeds or is refused.
-func (s *Servers) reach(ctx context.Context, server, flag string, try func() error) error {
+func (s *Servers) reach(ctx context.Context, server string, external bool, try func() error) error {
+	mend := "check --" + strings.ToLower(server)
+	if !external {
+		mend = "see the logs in " + filepath.Join(s.config.Data, "servers") + ", and that no other machine is using that directory"
+	}
 	for logged := ""; ctx.Err() == nil; {
 		err := try()
 		switch {
@@ -139,7 +145,7 @@ func (s *Servers) reach(ctx context.Context, server, flag string, try func() err
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case !s.config.Wait || errors.As(err, new(refusal)):
-			return fmt.Errorf("cannot connect to %s: %w; check %s", server, err, flag)
+			return fmt.Errorf("cannot connect to %s: %w; %s", server, err, mend)
 		case err.Error() != logged:
 			logged = err.Error()
 			s.config.Log.Warn("waiting for "+server, "error", err)

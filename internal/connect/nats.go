@@ -25,7 +25,7 @@ func (s *Servers) JetStream(ctx context.Context) (jetstream.JetStream, error) {
 		if err != nil {
 			return nil, err
 		}
-		err = s.reach(ctx, "NATS", "--nats", func() (err error) {
+		err = s.reach(ctx, "NATS", s.config.NATS != "", func() (err error) {
 			js, err = dialNATS(ctx, urls, options)
 			return err
 		})
