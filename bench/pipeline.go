@@ -2,12 +2,14 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 )
 
 // sweep is what one `cavity run` cost, and what it stored.
 type sweep struct {
 	outcome      `json:"-"`
+	cpuSeconds   float64
 	Runs, Graphs float64
 	SolveSeconds float64 `json:"solve_seconds"`
 }
@@ -21,12 +23,22 @@ func (b *bench) runExperiment(name string, sets ...string) sweep {
 	for _, set := range sets {
 		arguments = append(arguments, "--set", set)
 	}
+	before := busySeconds()
 	run := execute(nil, b.cavity, arguments...)
+	cpu := busySeconds() - before
 	const query = "SELECT count() AS runs, uniqExact(point, graph) AS graphs, sum(seconds) AS solve_seconds FROM runs"
 	var rows []sweep
 	check(json.Unmarshal(execute(nil, b.cavity, "sql", query, "--data", data, "--format", "json").stdout, &rows))
-	rows[0].outcome = run
+	rows[0].outcome, rows[0].cpuSeconds = run, cpu
 	return rows[0]
+}
+
+// busySeconds returns the CPU time of the whole machine, since a command's own leaves out its servers.
+func busySeconds() float64 {
+	var user, nice, system, idle, waiting, hard, soft float64
+	must(fmt.Sscanf(string(must(os.ReadFile("/proc/stat"))), "cpu %f %f %f %f %f %f %f", &user, &nice, &system, &idle, &waiting, &hard, &soft))
+	const ticksPerSecond = 100
+	return (user + nice + system + hard + soft) / ticksPerSecond
 }
 
 // overhead returns the milliseconds of CPU outside the solver's runs, the servers' included.
@@ -56,5 +68,5 @@ func (b *bench) pipelineScale() {
 	s := b.runExperiment("quickstart", "model={n: 1e7, c: 8, epsilon: 7, delta: 0.2}", "graphs=1")
 	report("one graph of n 10,000,000, q 2, c 8 through `run`, with its marginals", s.seconds, "s", noGoal)
 	report("— of that in the solver", s.SolveSeconds, "s", noGoal)
-	report("— the peak memory of its largest process", s.peakGB, "GB", noGoal)
+	report("— its peak memory, without the servers", s.peakGB, "GB", noGoal)
 }

@@ -16,8 +16,6 @@ type outcome struct {
 	stdout  []byte
 	seconds float64
 	peakGB  float64
-	// cpuSeconds includes the children that the process waited for, as it does for its servers.
-	cpuSeconds float64
 }
 
 func execute(environment []string, program string, arguments ...any) outcome {
@@ -32,8 +30,7 @@ func execute(environment []string, program string, arguments ...any) outcome {
 	if err != nil {
 		panic(fmt.Sprintf("%s: %v\n%s", cmd, err, &stderr))
 	}
-	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-	return outcome{stdout, time.Since(start).Seconds(), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e9, cpu.Seconds()}
+	return outcome{stdout, time.Since(start).Seconds(), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e9}
 }
 
 // answer is what `infer` or `fit` reports.

@@ -37,13 +37,8 @@ func newSubmitCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if _, err := client.Submit(ctx, prepared, 0, cmd.ErrOrStderr()); err != nil {
-			return err
-		}
-		if workers, err := client.Broker.Workers(ctx); err == nil && len(workers) == 0 {
-			cmd.PrintErrln("No worker is running: the experiment will wait for `cavity up`.")
-		}
-		return nil
+		_, err = client.Submit(ctx, prepared, 0, cmd.ErrOrStderr())
+		return err
 	})
 }
 

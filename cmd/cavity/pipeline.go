@@ -114,7 +114,7 @@ func (f *pipelineFlags) setUp(ctx context.Context, log *slog.Logger, what string
 }
 
 func (f *pipelineFlags) openBroker(ctx context.Context, servers *connect.Servers, log *slog.Logger) (b *broker.Broker, err error) {
-	machine.RaiseHeapFloor()
+	machine.TuneCollector(int64(f.memory))
 	js, err := servers.JetStream(ctx)
 	if err != nil {
 		return nil, err

@@ -39,6 +39,9 @@ func (c Client) Submit(ctx context.Context, p *Prepared, memory int64, notes io.
 		return store.Definition{}, err
 	}
 	fmt.Fprintln(notes, c.forecast(ctx, p))
+	if max(memory, largest) == 0 {
+		fmt.Fprintln(notes, "No worker is running: the experiment will wait for `cavity up` or `cavity inference`.")
+	}
 	for contents, g := range p.graphs {
 		if err := c.DB.PutGraph(ctx, contents, g.Graph, g.names); err != nil {
 			return store.Definition{}, err

@@ -4,6 +4,7 @@ package machine
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -29,11 +30,14 @@ func ProcessName() string {
 // ballast is never touched, so it takes no memory itself.
 var ballast []byte
 
-// RaiseHeapFloor lets about 128 MiB of garbage gather before it is collected. A service keeps little
-// and allocates megabytes for each graph, so it would otherwise collect, return memory to the system
-// and fault it in again for every one.
-func RaiseHeapFloor() {
+// TuneCollector suits the garbage collector to a service whose work in hand takes up to some memory.
+func TuneCollector(memory int64) {
+	// A service keeps little and allocates megabytes for each graph. Without a floor under the heap it
+	// would collect, return memory to the system and fault it in again for every one.
 	if ballast == nil {
 		ballast = make([]byte, min(128<<20, Memory()/16))
 	}
+	// Without a ceiling, garbage would double what large graphs take. GOMEMLIMIT may set a lower one.
+	const rest = 512 << 20
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), memory+memory/4+rest))
 }

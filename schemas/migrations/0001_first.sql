@@ -129,7 +129,7 @@ CREATE TABLE IF NOT EXISTS marginal_rows (
 ) ENGINE = ReplacingMergeTree(marginals_until) ORDER BY (run_id, attempt, first_node)
 TTL marginals_until
 SETTINGS index_granularity_bytes = 1048576, old_parts_lifetime = 10, merge_with_ttl_timeout = 600,
-    min_parts_to_merge_at_once = 32,
+    min_parts_to_merge_at_once = 32, cleanup_delay_period = 10, max_cleanup_delay_period = 30,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
 CREATE TABLE IF NOT EXISTS failure_rows (
