@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/cavity/cavity/bp/internal/crew"
-	"github.com/cavity/cavity/bp/internal/kernel"
 	"github.com/cavity/cavity/sbm"
 )
 
@@ -95,8 +94,9 @@ func (r *run) improve(ctx context.Context, s *state) (*state, error) {
 			return nil, err
 		}
 		if trial.freeEnergy < s.freeEnergy-smallestGain && trial.residual <= max(s.residual, roughTolerance) {
-			s, r.relabeled = trial, true
+			s, trial, r.relabeled = trial, s, true
 		}
+		recycleMessages(trial.messages)
 	}
 }
 
@@ -126,7 +126,7 @@ func (s *state) alternative() *state {
 func (r *run) step(ctx context.Context, model sbm.Model) (*Result, error) {
 	s := r.newState(model)
 	s.start()
-	spare := kernel.Allocate[float32](len(s.messages))
+	spare := newMessages(len(s.messages))
 	for range r.options.Steps {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -138,12 +138,15 @@ func (r *run) step(ctx context.Context, model sbm.Model) (*Result, error) {
 		s.messages, spare = spare, s.messages
 		r.residuals = append(r.residuals, float32(s.residual))
 	}
+	recycleMessages(spare)
 	result := r.result(s)
 	result.FreeEnergy, result.LogLikelihood = math.NaN(), math.NaN()
 	return result, nil
 }
 
+// result ends the run.
 func (r *run) result(s *state) *Result {
+	recycleMessages(s.messages)
 	return &Result{
 		Model:     s.model,
 		Marginals: s.marginalsInGraphOrder(),

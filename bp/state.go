@@ -50,7 +50,7 @@ func (r *run) newState(model sbm.Model) *state {
 	}
 	s := &state{
 		run: r, q: q,
-		messages:    kernel.Allocate[float32](slots * kernel.Width(q)),
+		messages:    newMessages(slots * kernel.Width(q)),
 		marginals:   kernel.Allocate[kernel.Vector](len(l.Degrees) * q),
 		pins:        r.pinsByBlock(),
 		masses:      make([]float64, q),
