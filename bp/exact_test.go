@@ -135,6 +135,9 @@ func TestEveryTierEqualsOracle(t *testing.T) {
 	for _, q := range []int{1, 2, 3, 4, 5, 6, 8, 9, 10, 18, 64} {
 		for _, corrected := range []bool{false, true} {
 			t.Run(fmt.Sprintf("q=%d/corrected=%t", q, corrected), func(t *testing.T) {
+				if q > 10 {
+					skipIfShort(t)
+				}
 				in := withHubs(draw(unevenModel(1200, q, 9, uint64(q)), 2))
 				stepped, settled := newOracle(in.graph, in.model, corrected, in.plantedStart), newOracle(in.graph, in.model, corrected, in.plantedStart)
 				for range 3 {

@@ -73,6 +73,14 @@ func onEveryTier(t *testing.T, test func(t *testing.T, tier *kernel.Tier)) {
 	}
 }
 
+// skipIfShort leaves out a test that would take minutes under an emulator.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("large graphs")
+	}
+}
+
 func checkNear(t testing.TB, what string, got, want, tolerance float64) {
 	t.Helper()
 	if !(math.Abs(got-want) <= tolerance) {

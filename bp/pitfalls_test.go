@@ -14,6 +14,7 @@ import (
 var easyColoring = sbm.Family{N: 100_000, Q: 5, C: 18, Delta: 0.05, Coloring: true}
 
 func TestEverySeedReachesThePlantedFixedPoint(t *testing.T) {
+	skipIfShort(t)
 	in := drawFamily(easyColoring, 1)
 	solver := NewSolver(in.graph)
 	planted := must(solver.Run(t.Context(), in.model, Options{Start: Planted, Planted: in.planted}))
@@ -52,6 +53,7 @@ func TestRelabelingServesAnyMatrix(t *testing.T) {
 }
 
 func TestDampingRescuesUniformStarts(t *testing.T) {
+	skipIfShort(t)
 	family := easyColoring
 	family.N = 20_000
 	in := drawFamily(family, 1)
@@ -67,6 +69,7 @@ func TestDampingRescuesUniformStarts(t *testing.T) {
 }
 
 func TestFieldKeepsUp(t *testing.T) {
+	skipIfShort(t)
 	for _, family := range []sbm.Family{
 		{N: 30_000, Q: 2, C: 16, Epsilon: 10},
 		{N: 10_000, Q: 2, C: 100, Epsilon: 30},
@@ -159,6 +162,7 @@ func TestHubWeighsAllItsNeighbors(t *testing.T) {
 }
 
 func TestMisfitStatesAreMended(t *testing.T) {
+	skipIfShort(t)
 	for name, model := range map[string]sbm.Model{
 		"wrong sign":    {N: 10_000, Sizes: []float64{0.2, 0.3, 0.5}, Affinity: [][]float64{{20, 6, 1}, {6, 2, 9}, {1, 9, 7}}},
 		"merged groups": must(sbm.Family{N: 3000, Q: 24, C: 16, Epsilon: 240}.Model()),

@@ -73,6 +73,7 @@ func TestReferenceGraphs(t *testing.T) {
 
 // TestReferenceOverlaps compares means over 4 graphs with the reference's. CAVITY_LONG=1 takes every row.
 func TestReferenceOverlaps(t *testing.T) {
+	skipIfShort(t)
 	const graphs = 4
 	for i, row := range readRecords(testfiles.Shared(t, "reference/overlaps.csv"), ',')[1:] {
 		if os.Getenv("CAVITY_LONG") == "" && !slices.Contains([]int{2, 7, 9, 19, 28, 42}, i) {

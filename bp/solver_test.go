@@ -17,6 +17,7 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestThreadsDoNotChangeResults(t *testing.T) {
+	skipIfShort(t)
 	in := withHubs(drawFamily(sbm.Family{N: 30_000, Q: 5, C: 18, Delta: 0.05, Coloring: true}, 1))
 	solver := NewSolver(in.graph)
 	if perStage := len(solver.layout.Chunks) / len(solver.layout.Stages); perStage < 4 {
