@@ -84,23 +84,10 @@ func (b blocks) model(blur float64) sbm.Model {
 	return m
 }
 
-// logLikelihood is that of the graph together with the partition, on the scale of bp.Result's but
-// without Σ d_i ln θ_i. Being one term of the sum over all partitions, it bounds that from below.
-func (b blocks) logLikelihood() (likelihood float64) {
-	n := floats.Sum(b.nodes)
-	for x, row := range b.edges {
-		likelihood += xLogRatio(b.nodes[x], n)
-		for y, e := range row {
-			likelihood += (xLogRatio(e, b.masses[x]*b.masses[y]) - e) / 2
-		}
-	}
-	return likelihood
-}
-
-// merged joins the two groups whose union loses the least likelihood, until q are left. It returns
-// the new blocks and each old group's place in them. With sizes, the loss includes Σ n_a ln γ_a,
+// mergePlaces joins the two groups whose union loses the least likelihood, until q are left, and
+// returns each group's place among those. With sizes, the loss includes Σ n_a ln γ_a,
 // which is right where the groups are sharp and favors large ones where they are not.
-func (b blocks) merged(q int, sizes bool) (blocks, []int32) {
+func (b blocks) mergePlaces(q int, sizes bool) []int32 {
 	k := len(b.nodes)
 	work := blocks{slices.Clone(b.nodes), slices.Clone(b.masses), square(k)}
 	for x, row := range b.edges {
@@ -134,17 +121,24 @@ func (b blocks) merged(q int, sizes bool) (blocks, []int32) {
 		}
 	}
 
-	result, places := newBlocks(q), make([]int32, k)
-	for i, x := range alive {
-		result.nodes[i], result.masses[i] = work.nodes[x], work.masses[x]
-		for j, y := range alive {
-			result.edges[i][j] = work.edges[x][y]
-		}
-	}
+	places := make([]int32, k)
 	for x := range places {
 		places[x] = int32(slices.Index(alive, owner[x]))
 	}
-	return result, places
+	return places
+}
+
+// joined adds each group to its place among q groups.
+func (b blocks) joined(places []int32, q int) blocks {
+	result := newBlocks(q)
+	for x, place := range places {
+		result.nodes[place] += b.nodes[x]
+		result.masses[place] += b.masses[x]
+		for y, other := range places {
+			result.edges[place][other] += b.edges[x][y]
+		}
+	}
+	return result
 }
 
 // loss is the likelihood that joining two groups loses.

@@ -10,7 +10,7 @@ func (f *fitter) search(k kind) *search {
 	if i := slices.IndexFunc(f.searches, func(s *search) bool { return s.kind == k }); i >= 0 {
 		return f.searches[i]
 	}
-	s := &search{fitter: f, kind: k, adopted: map[*trial]bool{}}
+	s := &search{fitter: f, kind: k, seeded: map[int]float64{}}
 	f.searches = append(f.searches, s)
 	return s
 }
@@ -100,75 +100,67 @@ func (f *fitter) firstQ(ctx context.Context) (int, error) {
 }
 
 // climb moves from one q to the best. It ends at a q that has had all its starts, and that has
-// seeded the two above and below it and still beats them.
+// seeded its neighbors and still beats them.
 func (f *fitter) climb(ctx context.Context, at *search) error {
-	first := at.kind
+	// One group is always a candidate, and so is all of a range that was asked for.
 	visits := []int{f.minQ}
-	if f.options.MaxQ > 0 {
-		visits = visits[:0]
-		for q := first.q - 1; q >= f.minQ; q-- {
-			visits = append(visits, q)
-		}
-		for q := first.q + 1; q <= f.maxQ; q++ {
-			visits = append(visits, q)
-		}
+	for step := 1; f.options.MaxQ > 0 && step < f.maxQ; step++ {
+		visits = append(visits, at.q-step, at.q+step)
 	}
 	for {
 		for _, q := range visits {
-			if err := f.visit(ctx, kind{q, first.corrected}, at); err != nil {
+			if err := at.seed(ctx, q); err != nil {
 				return err
 			}
 		}
-		best := f.leader(func(s *search) bool { return s.corrected == first.corrected })
-		switch {
-		case best != at:
+		best := f.leader(func(s *search) bool { return s.corrected == at.corrected })
+		// On a real network each q keeps gaining a little from the next, which would never end.
+		worthMoving := best != at && (!at.corrected || best.q < at.q || best.score() > at.score()+f.progress())
+		switch visits = at.unseeded(); {
+		case worthMoving:
 			// The score rises this way, so look twice as far.
-			at, visits = best, []int{min(max(best.q+2*(best.q-at.q), f.minQ), f.maxQ)}
-		case !f.hasSeeded(at):
-			visits = []int{at.q + 1, at.q - 1, at.q + 2, at.q - 2}
+			at, visits = best, []int{min(max(best.q+2*(best.q-at.q), f.minQ), f.maxQ, 2*best.q-1)}
+		case len(visits) > 0:
 		case !at.isDone():
 			if err := at.finish(ctx); err != nil {
 				return err
 			}
 		default:
-			return nil
+			return best.finish(ctx)
 		}
 	}
 }
 
-func (f *fitter) hasSeeded(s *search) bool {
-	for q := max(s.q-2, f.minQ); q <= min(s.q+2, f.maxQ); q++ {
-		if !slices.ContainsFunc(f.searches, func(other *search) bool {
-			return other.kind == kind{q, s.corrected} && (other == s || other.adopted[s.best])
-		}) {
-			return false
-		}
+// unseeded returns the nearby q that have yet to start from this search's best fit.
+func (s *search) unseeded() []int {
+	near := []int{s.q + 1, s.q - 1, s.q + 2, s.q - 2}
+	if s.q == s.counted && s.q > 1 && s.nodes() >= largeGraph {
+		near = near[:2]
 	}
-	return true
+	return slices.DeleteFunc(near, s.hasSeeded)
 }
 
-// visit gives a kind a round of starts from another search's best fit, unless it has had them.
-func (f *fitter) visit(ctx context.Context, k kind, from *search) error {
-	if k.q < f.minQ || k.q > f.maxQ || k == from.kind {
+func (s *search) hasSeeded(q int) bool {
+	likelihood, ok := s.seeded[q]
+	return q < s.minQ || q > s.maxQ || q == s.q || ok && s.best.LogLikelihood <= likelihood+s.progress()
+}
+
+// seed gives another q a round of starts from this search's best fit, unless it has had them.
+func (s *search) seed(ctx context.Context, q int) error {
+	if s.hasSeeded(q) {
 		return nil
 	}
-	s := f.search(k)
-	if s.adopted[from.best] {
-		return nil
-	}
-	s.adopted[from.best] = true
-	var starts []start
-	switch {
-	case k.q < from.q:
-		starts = []start{adopt(from.best), regroup(from.best.Result, +1, 1)}
-	default:
-		starts = []start{regroup(from.best.Result, +1, 0), regroup(from.best.Result, -1, 0)}
-		if k.q <= 2*from.q && !k.corrected && f.degrees.spread > leastSpread {
-			starts = append(starts, splitByDegree(from.best))
+	s.seeded[q] = s.best.LogLikelihood
+	other, small := s.search(kind{q, s.corrected}), s.nodes() < largeGraph
+	starts := []start{adopt(s.best), regroup(s.best.Result, +1, 1)}
+	if q > s.q {
+		starts = []start{regroup(s.best.Result, +1, 0), regroup(s.best.Result, s.bestSide(), min(s.q, 12))}
+		if !s.corrected && s.degrees.spread > leastSpread && q <= min(2*s.q, 2*fewGroups) {
+			starts = append(starts, splitByDegree(s.best))
 		}
 	}
-	if s.best == nil && k.q > 1 && k.q <= 8 {
-		starts = append(starts, s.plan(), s.plan())
+	if other.best == nil && q <= fewGroups && (q > s.q || small) {
+		starts = append(starts, other.plan(), other.plan())
 	}
-	return s.round(ctx, starts...)
+	return other.round(ctx, starts...)
 }

@@ -8,27 +8,31 @@ import (
 
 const (
 	// A small network seldom tells the two models apart, and the plain one then splits it by
-	// degree. So degree correction starts this far ahead, if the degrees call for it at all.
+	// degree. So degree correction starts this far ahead, if the degrees call for it at all. Past
+	// smallNetwork nodes the bonus fades as 1/n.
 	correctionBonus = 30
+	smallNetwork    = 500
 	// The degrees call for it if their spread is above this, which 1 in 1,000 Poisson samples reach.
 	leastSpread = 5
 	// The Bethe Hessian's count of groups starts this far ahead, which settles near ties.
 	countBonus = 3
 )
 
-// score is the log-likelihood less what the parameters cost. As in the Bayesian information
-// criterion, each costs half the logarithm of the observations behind it: the nodes for a size, and
-// an equal share of the edges for an affinity.
-func (s *search) score() float64 {
-	affinities := float64(s.q * (s.q + 1) / 2)
-	score := s.best.LogLikelihood - float64(s.q-1)*math.Log(float64(s.nodes()))/2 - affinities*math.Log1p(s.edges()/affinities)/2
-	if s.corrected {
-		score += correctionBonus - s.degrees.thetaCost
+func (s *search) score() float64 { return s.best.LogLikelihood - s.penalty(s.kind) }
+
+// penalty is what a model's parameters cost. As in the Bayesian information criterion, each costs
+// half the logarithm of the observations behind it: the nodes for a size, and an equal share of the
+// edges for an affinity.
+func (f *fitter) penalty(k kind) float64 {
+	n, affinities := float64(f.nodes()), float64(k.q*(k.q+1)/2)
+	penalty := float64(k.q-1)*math.Log(n)/2 + affinities*math.Log1p(f.edges()/affinities)/2
+	if k.corrected {
+		penalty += f.degrees.thetaCost + math.Log(n)/2 - correctionBonus*min(1, smallNetwork/n)
 	}
-	if s.q == s.counted {
-		score += countBonus
+	if k.q == f.counted {
+		penalty -= countBonus
 	}
-	return score
+	return penalty
 }
 
 // A degreeFit compares three accounts of the degrees: each is Poisson about one mean, about a mean

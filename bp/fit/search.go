@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,10 +12,7 @@ import (
 )
 
 // A start gets this far before it is judged. Only the winner goes on to the full tolerance.
-const (
-	roughTolerance = 1e-2
-	roughSweeps    = 30
-)
+const roughTolerance = 1e-2
 
 // A kind is one of the models that are compared.
 type kind struct {
@@ -36,69 +32,16 @@ type search struct {
 	*fitter
 	kind
 	best *trial
-	// starts counts all the starts, planned those from the plan, agreeing those that reached the best
-	// likelihood, and idle those since it last rose.
-	starts, planned, agreeing, idle int
-	// adopted holds the other searches' fits that this one has started from.
-	adopted map[*trial]bool
-}
-
-// plan returns the search's next start. The early ones are those most likely to be right.
-func (s *search) plan() start {
-	s.planned++
-	few, many := 1+s.q/8, 2+s.q/2
-	if s.q <= 8 {
-		many = s.q + 2
-	}
-	degrees := randomModel(+1)
-	if !s.corrected {
-		degrees = byDegree
-	}
-	opening := []start{spectral(0, 0), randomModel(+1), spectral(0, many), degrees, spectral(+1, 0), spectral(-1, 0)}
-	if s.q > 4 {
-		opening[1] = spectral(0, few)
-	}
-	if s.planned <= len(opening) {
-		return opening[s.planned-1]
-	}
-	best := s.best.Result
-	cycle := []start{
-		regroup(best, +1, few), regroup(best, +1, many), spectral(0, 3*many), regroup(best, -1, few),
-		regroup(best, +1, 0), randomModel(+1), regroup(best, +1, few), spectral(+1, many),
-		regroup(best, +1, many), randomModel(-1), regroup(best, +1, few), spectral(0, few),
-	}
-	return cycle[(s.planned-len(opening)-1)%len(cycle)]
-}
-
-// patience is the number of starts in a row that may fail to do better before the search ends.
-// Small graphs get more, since theirs cost little and have more local optima.
-func (s *search) patience() int {
-	work := (s.edges() + float64(s.nodes())) * float64(s.q) * (1 + float64(s.q)/16)
-	return int(max(8, min(32, 1e6/work)))
-}
-
-// isDone reports whether more starts are unlikely to do better.
-func (s *search) isDone() bool {
-	switch {
-	case s.q == 1 || s.edges() == 0:
-		return s.best != nil
-	case s.options.Starts > 0:
-		return s.starts >= s.options.Starts
-	case s.agreeing >= 2 && s.nodes() >= 5000 && s.outliers(s.q) == s.q:
-		// The spectrum shows just q groups, and two starts found the same ones.
-		return true
-	}
-	return s.idle >= s.patience() || s.starts >= 6*s.patience()
-}
-
-// finish makes starts until the search is done.
-func (s *search) finish(ctx context.Context) error {
-	for !s.isDone() {
-		if err := s.round(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	// starts counts all the starts, planned those from the plan, and cycled those past its opening.
+	starts, planned, cycled int
+	// agreeing counts the starts that reached the best likelihood, and idle those since it last rose.
+	agreeing, idle int
+	// seeded holds, for other q, the log-likelihood of the fit of this one that they started from.
+	seeded map[int]float64
+	// checked is the log-likelihood of the last fit whose groups were checked, and confirmed is set
+	// if they were all real.
+	checked   float64
+	confirmed bool
 }
 
 // round makes the given starts side by side, or if there are none the plan's next.
@@ -107,7 +50,7 @@ func (s *search) round(ctx context.Context, starts ...start) error {
 	case s.q == 1 || s.edges() == 0:
 		starts = []start{byDegree}
 	case len(starts) > 0:
-	case s.starts+1 == s.options.Starts:
+	case s.starts+1 == s.options.Starts, s.planned == 2 && s.nodes() >= largeGraph: // one more may settle it
 		starts = []start{s.plan()}
 	default:
 		starts = []start{s.plan(), s.plan()}
@@ -119,7 +62,7 @@ func (s *search) round(ctx context.Context, starts ...start) error {
 	}
 	trials := make([]*trial, len(starts))
 	err := inParallel(ctx, len(starts), atOnce, func(i int) (err error) {
-		trials[i], err = s.attempt(s.starts+i, s.options.Threads/atOnce).try(ctx, starts[i])
+		trials[i], err = s.attempt(s.starts+i, s.options.Threads/atOnce).try(ctx, starts[i], s.best)
 		return err
 	})
 	if err != nil {
@@ -136,13 +79,11 @@ func (s *search) attempt(number, threads int) attempt {
 	if s.corrected {
 		stream++
 	}
-	return attempt{s.fitter, s.kind, rand.New(rand.NewPCG(s.options.Seed, stream*0x9e3779b97f4a7c15)), threads}
+	return attempt{s.fitter, s.kind, s.options.Known, rand.New(rand.NewPCG(s.options.Seed, stream*0x9e3779b97f4a7c15)), threads}
 }
 
 func (s *search) record(t *trial) {
-	// Rough runs that are on their way to one fixed point differ by less than this.
-	same := 0.1 + 1e-4*float64(s.nodes())
-	gain := math.Inf(1)
+	gain, same := math.Inf(1), s.noise()+1e-4*s.edges()
 	if s.best != nil {
 		gain = t.LogLikelihood - s.best.LogLikelihood
 	}
@@ -150,9 +91,9 @@ func (s *search) record(t *trial) {
 	s.starts++
 	s.idle++
 	if gain > same {
-		s.agreeing = 0
+		s.agreeing, s.confirmed = 0, false
 	}
-	if gain > same+1e-4*s.edges() {
+	if gain > s.progress() {
 		s.idle = 0
 	}
 	if gain >= -same {
@@ -163,20 +104,35 @@ func (s *search) record(t *trial) {
 	}
 }
 
-// try makes a guess and runs EM from it, roughly.
-func (a attempt) try(ctx context.Context, begin start) (*trial, error) {
+// try makes a guess and runs EM from it in short laps, for as long as it may yet beat the leader.
+func (a attempt) try(ctx context.Context, begin start, leader *trial) (*trial, error) {
+	const lapSweeps, maxLaps = 8, 6
 	g, err := begin(ctx, a)
 	if err != nil {
 		return nil, err
 	}
-	if a.options.Known != nil && g.marginals != nil {
+	sweeps := lapSweeps
+	if g.marginals == nil {
+		sweeps *= 4 // random messages gain nothing until they have grown out of the noise
+	} else if a.known != nil {
 		g = g.renamed(a.namesByKnown(g))
 	}
-	return a.learn(ctx, g, max(roughTolerance, a.options.Tolerance), min(roughSweeps, a.options.MaxSweeps))
+	before := math.Inf(-1)
+	for lap := 1; ; lap++ {
+		t, err := a.learn(ctx, g, max(roughTolerance, a.options.Tolerance), min(sweeps, a.options.MaxSweeps))
+		if err != nil {
+			return nil, err
+		}
+		gain := t.LogLikelihood - before
+		if t.Converged || lap == maxLaps || gain < a.noise() || leader != nil && t.LogLikelihood+3*gain < leader.LogLikelihood {
+			return t, nil
+		}
+		g, before, sweeps = guess{t.Model, t.Marginals}, t.LogLikelihood, lapSweeps
+	}
 }
 
 func (a attempt) learn(ctx context.Context, g guess, tolerance float64, sweeps int) (*trial, error) {
-	r, err := a.run(ctx, g, bp.Options{Tolerance: tolerance, MaxSweeps: sweeps, Known: a.options.Known})
+	r, err := a.run(ctx, g, bp.Options{Tolerance: tolerance, MaxSweeps: sweeps, Known: a.known})
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +142,7 @@ func (a attempt) learn(ctx context.Context, g guess, tolerance float64, sweeps i
 // namesByKnown names a guess's groups so that they agree best with the pinned nodes.
 func (a attempt) namesByKnown(g guess) []int32 {
 	agreement := square(a.q)
-	for node, known := range a.options.Known {
+	for node, known := range a.known {
 		for group := 0; known >= 0 && group < a.q; group++ {
 			agreement[group][known] += float64(g.marginals[node*a.q+group])
 		}
@@ -196,37 +152,6 @@ func (a attempt) namesByKnown(g guess) []int32 {
 		names[group] = int32(name)
 	}
 	return names
-}
-
-// spectra keeps the eigenvectors that starts share.
-type spectra struct {
-	mutex sync.Mutex
-	found map[[2]int]*spectrum
-}
-
-// spectrum returns more than k eigenvectors. It rounds k up, so that nearby q share the work.
-func (f *fitter) spectrum(ctx context.Context, s side, k int) (_ *spectrum, err error) {
-	size := lanes
-	for size <= k {
-		size += max(lanes, size/2/lanes*lanes)
-	}
-	f.spectra.mutex.Lock()
-	defer f.spectra.mutex.Unlock()
-	key := [2]int{int(s), size}
-	if f.spectra.found[key] == nil {
-		random := rand.New(rand.NewPCG(f.options.Seed, uint64(size)))
-		f.spectra.found[key], err = f.hessian().spectrum(ctx, s, size, f.options.Threads, random)
-	}
-	return f.spectra.found[key], err
-}
-
-// outliers counts the Bethe Hessian's negative eigenvalues, up to more than k.
-func (f *fitter) outliers(k int) int {
-	found, err := f.spectrum(context.Background(), 0, k)
-	if err != nil {
-		return 0
-	}
-	return found.outliers
 }
 
 // inParallel runs the tasks 0 to count−1, at most atOnce at a time.

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -53,8 +54,31 @@ func newHessian(a *adjacency) *hessian {
 type spectrum struct {
 	values  []float64
 	vectors *mat.Dense
-	// outliers counts the values beyond ±1/r, which are the Bethe Hessian's negative ones.
-	outliers int
+	// outliers counts the values beyond ±1/r, which are the Bethe Hessian's negative ones, and useful
+	// those that are at least near it.
+	outliers, useful int
+}
+
+// spectra keeps the eigenvectors that starts share.
+type spectra struct {
+	mutex sync.Mutex
+	found map[[2]int]*spectrum
+}
+
+// spectrum returns more than k eigenvectors. It rounds k up, so that nearby q share the work.
+func (f *fitter) spectrum(ctx context.Context, s side, k int) (_ *spectrum, err error) {
+	size := lanes
+	for size <= k {
+		size += max(lanes, size/2/lanes*lanes)
+	}
+	f.spectra.mutex.Lock()
+	defer f.spectra.mutex.Unlock()
+	key := [2]int{int(s), size}
+	if f.spectra.found[key] == nil {
+		random := rand.New(rand.NewPCG(f.options.Seed, uint64(size)))
+		f.spectra.found[key], err = f.hessian().spectrum(ctx, s, size, f.options.Threads, random)
+	}
+	return f.spectra.found[key], err
 }
 
 // lanes is the number of vectors that one pass over the edges multiplies.
@@ -65,8 +89,7 @@ const lanes = 4
 func (h *hessian) spectrum(ctx context.Context, s side, k, threads int, random *rand.Rand) (*spectrum, error) {
 	const (
 		maxRounds = 12
-		maxDegree = 12
-		maxGain   = 2000 // of a filter, so that float32 keeps the weaker vectors beside the stronger
+		maxDegree = 14
 	)
 	n := h.nodes()
 	k = min(k, n)
@@ -77,7 +100,8 @@ func (h *hessian) spectrum(ctx context.Context, s side, k, threads int, random *
 		}
 	}
 	result := &spectrum{}
-	top, cut := 1.0, h.edge
+	floor := h.edge * (1 - 1/math.Cbrt(float64(n+1))) // the bulk's end is less sharp in a small graph
+	top, cut, steps := 1.0, floor, 0
 	for round := range maxRounds {
 		// The filter stays within ±1 on the unwanted part of the spectrum, and grows fast beyond it.
 		center, radius := 0.0, cut
@@ -85,7 +109,11 @@ func (h *hessian) spectrum(ctx context.Context, s side, k, threads int, random *
 			center, radius = float64(s)*(cut-1)/2, (cut+1)/2
 		}
 		growth := math.Acosh(max(1.001, (top-float64(s)*center)/radius))
-		degree := max(1, min(maxDegree, int(math.Acosh(maxGain)/growth)))
+		// It may favor the strongest vector only as far as float32 keeps the others beside it, which
+		// is further once they are nearly free of it.
+		gain := math.Pow(10, min(3+1.5*float64(round), 6))
+		degree := max(1, min(maxDegree, int(math.Acosh(gain)/growth)))
+		steps += degree
 		err := inParallel(ctx, (k+lanes-1)/lanes, threads, func(panel int) error {
 			h.filter(basis, image, panel*lanes, degree, float32(center), float32(radius))
 			return nil
@@ -100,22 +128,28 @@ func (h *hessian) spectrum(ctx context.Context, s side, k, threads int, random *
 		image.Mul(basis, rotation)
 		basis, image = image, basis
 
-		settled := round >= 2
-		result.outliers = 0
+		// A weak vector needs steps of the order of ln n to rise out of the noise.
+		settled := round >= 2 && float64(steps) > 3.5*math.Log(float64(n))
+		result.outliers, result.useful = 0, 0
 		for i, value := range values {
 			if s.strength(value) > h.edge {
 				result.outliers++
 			}
+			if s.strength(value) > floor {
+				result.useful++
+			}
 			// Values inside the bulk creep up to its edge for ever, and mean nothing.
 			if settled {
-				gain := s.strength(value) - s.strength(result.values[i])
-				settled = gain < 0.002*h.edge || s.strength(value)+2*gain < h.edge
+				rise := s.strength(value) - s.strength(result.values[i])
+				settled = rise < 0.004*h.edge || s.strength(value)+rise < h.edge
 			}
 		}
 		if result.values, result.vectors = values, basis; settled {
 			break
 		}
-		top, cut = max(s.strength(values[0]), h.edge), max(s.strength(values[k-1]), h.edge/2)
+		if cut = max(s.strength(values[k-1]), floor); round > 0 {
+			top = max(s.strength(values[0]), h.edge) // after one round it is still far too low
+		}
 	}
 	return result, nil
 }
@@ -170,15 +204,20 @@ func ritzPairs(basis, image *mat.Dense, s side) ([]float64, *mat.Dense, error) {
 	var gram, projected, rotation mat.Dense
 	gram.Mul(basis.T(), basis)
 	projected.Mul(basis.T(), image)
+	scales := make([]float64, gram.RawMatrix().Rows)
+	for i := range scales {
+		scales[i] = 1 / math.Sqrt(max(gram.At(i, i), 1e-30))
+	}
+	gram.Apply(func(i, j int, x float64) float64 { return x * scales[i] * scales[j] }, &gram)
 	norms, whiten, err := eigen(&gram)
 	if err != nil {
 		return nil, nil, err
 	}
-	whiten.Apply(func(_, column int, x float64) float64 {
+	whiten.Apply(func(row, column int, x float64) float64 {
 		if norms[column] <= 1e-12*norms[len(norms)-1] {
 			return 0
 		}
-		return x / math.Sqrt(norms[column])
+		return x * scales[row] / math.Sqrt(norms[column])
 	}, whiten)
 	gram.Product(whiten.T(), &projected, whiten)
 	values, vectors, err := eigen(&gram)

@@ -25,6 +25,7 @@ type start func(ctx context.Context, a attempt) (guess, error)
 type attempt struct {
 	*fitter
 	kind
+	known   []int32
 	random  *rand.Rand
 	threads int
 }
@@ -39,7 +40,7 @@ func spectral(s side, extra int) start {
 			return guess{}, err
 		}
 		// A vector from the bulk is noise. The first, which follows the degrees, keeps the others in scale.
-		dimensions := min(k, max(found.outliers, 2), len(found.values))
+		dimensions := min(k, max(found.useful, 2), len(found.values))
 		groups := kMeans(a.nodes(), dimensions, k, func(node int, x []float64) bool {
 			copy(x, found.vectors.RawRowView(node))
 			norm := math.Sqrt(floats.Dot(x, x))
@@ -125,7 +126,7 @@ func regroup(from *bp.Result, s side, extra int) start {
 			}
 			parts *= 2
 		}
-		_, places := a.count(groups, parts, a.corrected).merged(k, a.random.IntN(2) == 0)
+		places := a.count(groups, parts, a.corrected).mergePlaces(k, a.random.IntN(2) == 0)
 		for node, group := range groups {
 			groups[node] = places[group]
 		}
@@ -141,6 +142,39 @@ func adopt(from *trial) start {
 			b.masses = a.expect(from.Result, a.corrected).masses
 		}
 		return a.merge(b, from.Marginals), nil
+	}
+}
+
+// joinMostAlike starts from a fit with q + 1 groups, and joins the two whose marginals are nearest
+// to being proportional.
+func joinMostAlike(from *trial) start {
+	return func(_ context.Context, a attempt) (guess, error) {
+		products := square(from.q)
+		for node := 0; node < a.nodes(); node += max(1, a.nodes()/largeGraph) {
+			marginal := from.Marginal(node)
+			for x, p := range marginal {
+				for y, other := range marginal[:x+1] {
+					products[x][y] += float64(p) * float64(other)
+				}
+			}
+		}
+		joined, into, highest := 1, 0, 0.0
+		for x, row := range products {
+			for y, product := range row[:x] {
+				cosine := product / math.Sqrt(row[x]*products[y][y])
+				if min(row[x], products[y][y]) < 0.5 {
+					cosine = 1 // an empty group is like any other
+				}
+				if cosine > highest {
+					joined, into, highest = x, y, cosine
+				}
+			}
+		}
+		places := make([]int32, 0, from.q)
+		for group := range a.q {
+			places = append(places, int32(group))
+		}
+		return a.joined(a.expect(from.Result, a.corrected), from.Marginals, slices.Insert(places, joined, int32(into))), nil
 	}
 }
 
@@ -170,8 +204,12 @@ func (a attempt) mergeDown(ctx context.Context, g guess) (guess, error) {
 }
 
 func (a attempt) merge(b blocks, marginals []float32) guess {
-	merged, places := b.merged(a.q, a.random.IntN(2) == 0)
-	return guess{merged.model(0.002), regroupMarginals(marginals, places, a.q)}
+	return a.joined(b, marginals, b.mergePlaces(a.q, a.random.IntN(2) == 0))
+}
+
+// joined guesses that each group belongs to its place among q groups.
+func (a attempt) joined(b blocks, marginals []float32, places []int32) guess {
+	return guess{b.joined(places, a.q).model(0.002), regroupMarginals(marginals, places, a.q)}
 }
 
 // regroupMarginals adds each group's probability to that of its place among q groups.
