@@ -18,15 +18,15 @@ func BenchmarkPages(b *testing.B) {
 		f.invent(stream, graph, graph+398)
 	}
 	f.check(f.db.Conn().Exec(b.Context(), `
-		INSERT INTO marginal_rows (run_id, first_node, point, setting, graph, restart, marginals_until, groups, marginals)
+		INSERT INTO marginal_rows (run_id, first_node, point, setting, graph, restart, marginals_until, planted_bytes, marginal_bytes)
 		SELECT run_id, first_node, point, setting, graph, restart, 4294967295,
-			(SELECT arrayMap(i -> toInt16(i % 2), range(50000))),
-			(SELECT arrayMap(i -> toFloat32(abs(i % 2 - sipHash64(intDiv(i, 2)) % 1000 / 1000)), range(100000)))
+			(SELECT repeat(unhex('00000100'), 25000)),
+			(SELECT unhex(arrayStringConcat(arrayMap(i -> hex(toFloat32(abs(i % 2 - sipHash64(intDiv(i, 2)) % 1000 / 1000))), range(100000)))))
 		FROM (SELECT run_id, point, setting, graph, restart FROM run_rows WHERE marginals_until > 0) ARRAY JOIN [0, 50000] AS first_node
 		SETTINGS max_block_size = 100`))
 	var runs, marginals uint64
 	f.check(f.db.Conn().QueryRow(b.Context(), "SELECT count() FROM run_rows").Scan(&runs))
-	f.check(f.db.Conn().QueryRow(b.Context(), "SELECT sum(length(groups)) FROM marginal_rows").Scan(&marginals))
+	f.check(f.db.Conn().QueryRow(b.Context(), "SELECT sum(intDiv(length(marginal_bytes), 8)) FROM marginal_rows").Scan(&marginals))
 	if runs != 1_000_000 || marginals != 100_000_000 {
 		b.Fatalf("the store has %d runs and %d marginals", runs, marginals)
 	}

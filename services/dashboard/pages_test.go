@@ -181,6 +181,14 @@ func TestTheCommandsShownWork(t *testing.T) {
 		if len(runs) == 0 {
 			t.Fatalf("%s stored no runs", name)
 		}
+		var counted int
+		histogram := f.get(runLink(name, runs[0].RunID) + "&download=marginals.csv")
+		for _, row := range must(csv.NewReader(strings.NewReader(histogram)).ReadAll())[1:] {
+			counted += must(strconv.Atoi(row[1]))
+		}
+		if !strings.HasPrefix(histogram, "confidence_from,") || counted != int(runs[0].N) {
+			t.Errorf("%s: the histogram of the marginals counts %d of %d nodes:\n%s", name, counted, runs[0].N, histogram)
+		}
 		for _, run := range runs {
 			script := matches(`<pre id="command-code"[^>]*>([^<]*)`, f.get(runLink(name, run.RunID)))[0]
 			var again struct {
