@@ -9,7 +9,6 @@ model:
 graphs: 4
 inference:
   init: random
-marginals: none
 plots:
   - {x: epsilon, y: overlap, by: delta, theory: true}
   - {x: epsilon, y: marginal_overlap, by: delta, theory: true}

@@ -89,7 +89,8 @@ func TestErrorsCoverTheTruth(t *testing.T) {
 				var truth [3]float64
 				truth[0], truth[1], truth[2] = cusp{}.lines(row.Delta)
 				for i, e := range []*Estimate{row.Spinodal, row.Condensation, row.HardEasy} {
-					squares[i], count[i] = squares[i]+math.Pow((e.Value-truth[i])/e.Error, 2), count[i]+1
+					z := (e.Value - truth[i]) / e.Error
+					squares[i], count[i] = squares[i]+z*z, count[i]+1
 				}
 			}
 		}

@@ -91,7 +91,8 @@ func (s sweep) row(delta float64) Row {
 		return row
 	}
 	row.gaps = s.steepGaps(from)
-	if divider, found := s.emptyBand(from); found && !(s.has(blind) && s.has(planted)) {
+	oneStart := s.has(blind) != s.has(planted)
+	if divider, found := s.emptyBand(from); found && oneStart {
 		*line = s.crossing(from, divider, &row)
 	} else if delta == 0 {
 		// Only equal groups have a phase at chance, and so a transition however smooth the curve is.
