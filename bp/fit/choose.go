@@ -32,30 +32,27 @@ func (f *fitter) choose(ctx context.Context) (*search, error) {
 		return nil, err
 	}
 	// The model that the degrees favor goes first, and the other starts from its fit.
-	first := f.search(kind{q, f.options.DegreeCorrection == On && f.edges() > 0})
 	both := f.options.DegreeCorrection == Auto && f.degrees.spread > leastSpread
-	if both {
-		first.corrected = f.degrees.spread > 0.1*float64(f.nodes())
-	}
+	corrected := both && f.degrees.spread > 0.1*float64(f.nodes()) || f.options.DegreeCorrection == On && f.edges() > 0
+	first := f.search(kind{q, corrected})
 	if err := first.round(ctx); err != nil {
 		return nil, err
 	}
-	rivals := []*search{first}
-	if both {
-		second, err := f.rival(ctx, first)
-		if err != nil {
-			return nil, err
-		}
-		// More starts, or more groups, seldom make up for a lead this long.
-		lead, decisive := first.score()-second.score(), 30+min(f.degrees.spread, 0.1*float64(f.nodes()))
-		if lead < -decisive {
-			rivals = []*search{second}
-		} else if lead < decisive {
-			rivals = append(rivals, second)
-		}
+	if first, err = f.climb(ctx, first); err != nil || !both || f.minQ == f.maxQ && !corrected && f.explainsDegrees(first.best) {
+		return first, err
 	}
-	for _, s := range rivals {
-		if err := f.climb(ctx, s); err != nil {
+	second, err := f.rival(ctx, first)
+	if err != nil {
+		return nil, err
+	}
+	// A full search could gain the rival little more than this: for the plain model, groups that
+	// follow the degrees, and under correction, doing without such groups.
+	reach := min(f.degrees.spread, 0.1*float64(f.nodes()))
+	if second.corrected {
+		reach = f.penalty(second.kind) - f.penalty(kind{f.minQ, true})
+	}
+	if second.score()+reach+30 > first.score() {
+		if _, err := f.climb(ctx, second); err != nil {
 			return nil, err
 		}
 	}
@@ -101,7 +98,7 @@ func (f *fitter) firstQ(ctx context.Context) (int, error) {
 
 // climb moves from one q to the best. It ends at a q that has had all its starts, and that has
 // seeded its neighbors and still beats them.
-func (f *fitter) climb(ctx context.Context, at *search) error {
+func (f *fitter) climb(ctx context.Context, at *search) (*search, error) {
 	// One group is always a candidate, and so is all of a range that was asked for.
 	visits := []int{f.minQ}
 	for step := 1; f.options.MaxQ > 0 && step < f.maxQ; step++ {
@@ -110,7 +107,7 @@ func (f *fitter) climb(ctx context.Context, at *search) error {
 	for {
 		for _, q := range visits {
 			if err := at.seed(ctx, q); err != nil {
-				return err
+				return nil, err
 			}
 		}
 		best := f.leader(func(s *search) bool { return s.corrected == at.corrected })
@@ -123,10 +120,10 @@ func (f *fitter) climb(ctx context.Context, at *search) error {
 		case len(visits) > 0:
 		case !at.isDone():
 			if err := at.finish(ctx); err != nil {
-				return err
+				return nil, err
 			}
 		default:
-			return best.finish(ctx)
+			return best, best.finish(ctx)
 		}
 	}
 }

@@ -1,10 +1,6 @@
 package fit
 
-import (
-	"maps"
-	"math"
-	"slices"
-)
+import "math"
 
 const (
 	// A small network seldom tells the two models apart, and the plain one then splits it by
@@ -35,33 +31,28 @@ func (f *fitter) penalty(k kind) float64 {
 	return penalty
 }
 
-// A degreeFit compares three accounts of the degrees: each is Poisson about one mean, about a mean
-// of its own, or about a mean drawn from a gamma distribution, which makes it negative binomial.
-type degreeFit struct {
-	// spread is the log-likelihood that the gamma distribution gains over one mean.
-	spread float64
-	// thetaCost is what it loses against own means: the price of fitting each θ_i, under that prior.
-	thetaCost float64
+// explainsDegrees reports whether the degrees are Poisson within the groups of a plain fit, by a χ²
+// test at three standard deviations. If so, degree correction has nothing to gain. The test needs a
+// large graph.
+func (a *adjacency) explainsDegrees(t *trial) bool {
+	var chiSquare, variance float64
+	means := t.Model.GroupDegrees()
+	for node := range a.nodes() {
+		for group, p := range t.Marginal(node) {
+			mean := max(means[group], 0.1)
+			chiSquare += float64(p) * (a.degree(node) - mean) * (a.degree(node) - mean) / mean
+			variance += float64(p) * (2 + 1/mean)
+		}
+	}
+	return a.nodes() >= largeGraph && chiSquare < float64(a.nodes())+3*math.Sqrt(variance)
 }
 
-func (a *adjacency) fitDegrees() degreeFit {
-	counts := map[float64]float64{}
-	for node := range a.nodes() {
-		counts[a.degree(node)]++
+// oneGroup returns the log-likelihood of a model without structure.
+func (f *fitter) oneGroup(corrected bool) float64 {
+	n := float64(f.nodes())
+	likelihood := xLogRatio(f.edges(), n*n/2) - f.edges()
+	if corrected {
+		likelihood += f.degrees.spread + f.degrees.thetaCost
 	}
-	degrees, mean := slices.Sorted(maps.Keys(counts)), 2*a.edges()/float64(a.nodes())
-	logGamma := func(x float64) float64 { y, _ := math.Lgamma(x); return y }
-	var fit degreeFit
-	for shape := 0.01; shape < 1e4*mean; shape *= 1.05 {
-		var gain float64
-		for _, d := range degrees {
-			gain += counts[d] * (logGamma(d+shape) - logGamma(shape) - d*math.Log(shape+mean) - shape*math.Log1p(mean/shape) + mean)
-		}
-		fit.spread = max(fit.spread, gain)
-	}
-	for _, d := range degrees {
-		fit.thetaCost += counts[d] * xLogRatio(d, mean)
-	}
-	fit.thetaCost -= fit.spread
-	return fit
+	return likelihood
 }

@@ -24,6 +24,8 @@ type kind struct {
 type trial struct {
 	*bp.Result
 	kind
+	// growth is the sweeps in which random messages found this structure, or 0.
+	growth int
 }
 
 // A search looks for the best fit of one kind. It makes its starts in rounds whose size depends on
@@ -50,7 +52,7 @@ func (s *search) round(ctx context.Context, starts ...start) error {
 	case s.q == 1 || s.edges() == 0:
 		starts = []start{byDegree}
 	case len(starts) > 0:
-	case s.starts+1 == s.options.Starts, s.planned == 2 && s.nodes() >= largeGraph: // one more may settle it
+	case s.starts+1 == s.options.Starts, s.planned < 3 && s.q <= fewGroups && s.nodes() >= largeGraph: // each may save the next work
 		starts = []start{s.plan()}
 	default:
 		starts = []start{s.plan(), s.plan()}
@@ -111,19 +113,27 @@ func (a attempt) try(ctx context.Context, begin start, leader *trial) (*trial, e
 	if err != nil {
 		return nil, err
 	}
-	sweeps := lapSweeps
-	if g.marginals == nil {
-		sweeps *= 4 // random messages gain nothing until they have grown out of the noise
+	sweeps, before := lapSweeps, math.Inf(-1)
+	fromNoise := g.marginals == nil
+	if fromNoise {
+		// Random messages gain nothing until they have grown out of the noise. Structure that is
+		// stronger than the leader's would grow sooner than that did.
+		sweeps, before = 4*lapSweeps, a.oneGroup(a.corrected)
+		if leader != nil && leader.growth > 0 {
+			sweeps = leader.growth + 2
+		}
 	} else if a.known != nil {
 		g = g.renamed(a.namesByKnown(g))
 	}
-	before := math.Inf(-1)
 	for lap := 1; ; lap++ {
 		t, err := a.learn(ctx, g, max(roughTolerance, a.options.Tolerance), min(sweeps, a.options.MaxSweeps))
 		if err != nil {
 			return nil, err
 		}
 		gain := t.LogLikelihood - before
+		if fromNoise && lap == 1 && t.Converged && gain > a.progress() && a.nodes() >= largeGraph {
+			t.growth = t.Sweeps
+		}
 		if t.Converged || lap == maxLaps || gain < a.noise() || leader != nil && t.LogLikelihood+3*gain < leader.LogLikelihood {
 			return t, nil
 		}
@@ -136,7 +146,7 @@ func (a attempt) learn(ctx context.Context, g guess, tolerance float64, sweeps i
 	if err != nil {
 		return nil, err
 	}
-	return &trial{r, a.kind}, nil
+	return &trial{Result: r, kind: a.kind}, nil
 }
 
 // namesByKnown names a guess's groups so that they agree best with the pinned nodes.
