@@ -4,8 +4,10 @@ package chart
 
 import (
 	"math"
+	"strings"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -206,10 +208,16 @@ type Target struct {
 	Round bool
 }
 
-// recorder is a canvas that collects the targets drawn on it.
+// recorder is a canvas that collects the targets drawn on it, and the width of each text.
 type recorder struct {
 	vg.CanvasSizer
 	targets []Target
+	widths  []vg.Length
+}
+
+func (r *recorder) FillString(face font.Face, at vg.Point, text string) {
+	r.widths = append(r.widths, face.Width(strings.TrimRight(text, " ")))
+	r.CanvasSizer.FillString(face, at, text)
 }
 
 func note(c draw.Canvas, target Target) {

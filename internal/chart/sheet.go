@@ -83,8 +83,15 @@ func (s sheet) svg() ([]byte, []Target) {
 	s.draw(drawn)
 	var out bytes.Buffer
 	_, _ = canvas.WriteTo(&out) // a buffer takes any write
-	// Arial and Helvetica have Liberation Sans's widths, and most computers have one of the three.
-	return bytes.ReplaceAll(out.Bytes(), []byte("font-family:Liberation Sans;"), []byte("font-family:Liberation Sans,Arial,Helvetica,sans-serif;")), drawn.targets
+	// Arial and Helvetica have Liberation Sans's widths. Any other font is fitted to them, or the
+	// parts of a label would run into each other.
+	text := strings.ReplaceAll(out.String(), "font-family:Liberation Sans;", "font-family:Liberation Sans,Arial,Helvetica,sans-serif;")
+	pieces := strings.Split(text, "<text ")
+	document := []byte(pieces[0])
+	for i, width := range drawn.widths {
+		document = fmt.Appendf(document, `<text textLength="%.2f" lengthAdjust="spacingAndGlyphs" %s`, width, pieces[i+1])
+	}
+	return document, drawn.targets
 }
 
 // Drawing is one panel as an SVG document, with the places of its hints.

@@ -106,6 +106,11 @@ func (b browser) inspect(name string) {
 			b.expect("document.documentElement.scrollWidth <= innerWidth", "true")
 			// A plot's labels take the page's colors.
 			b.expect("[...document.querySelectorAll('.plot text:first-of-type')].slice(0, 1).every(t => getComputedStyle(t).fill == getComputedStyle(document.body).color)", "true")
+			// The parts of a label do not run into each other, whichever fonts the machine has.
+			b.expect(`[...document.querySelectorAll('.plot text + text')].every(t => {
+				const a = t.previousElementSibling.getBBox(), b = t.getBBox()
+				return Math.abs(a.y - b.y) > 3 || b.x < a.x || a.x + a.width < b.x + 2
+			})`, "true")
 			if dir := os.Getenv("CAVITY_SCREENSHOTS"); dir != "" {
 				path := filepath.Join(dir, fmt.Sprintf("%s-%d-%s.png", name, width, scheme))
 				if err := os.WriteFile(path, must(chromedp.Run(b.tab, chromedp.FullScreenshot(100))), 0o644); err != nil {
