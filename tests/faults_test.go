@@ -24,20 +24,22 @@ type fault struct {
 	strike func()
 }
 
-// endure lengthens the sweep by one graph number for each fault, strikes, and leaves the pipeline
-// to finish with no help. It goes on until every fault has struck and the sweep has enough runs.
-func (c *cluster) endure(faults []fault, runs int) (graphs int) {
+// endure lengthens the sweep for each fault, strikes, and leaves the pipeline to finish with no
+// help. Each fault strikes once, or in the long form five times in a sweep of over 2,000 runs.
+func (c *cluster) endure(faults []fault) (graphs int) {
+	strikes := len(faults) * pick(1, 5)
+	step := pick(1, 1+2000/runsPerNumber/strikes)
 	random, struck := rand.New(rand.NewPCG(1, 2)), map[string]int{}
 	var next []fault
-	for len(struck) < len(faults) || graphs*runsPerNumber < runs {
+	for left := strikes; left > 0; {
 		if len(next) == 0 {
 			next = slices.Clone(faults)
 			random.Shuffle(len(next), func(i, j int) { next[i], next[j] = next[j], next[i] })
 		}
-		graphs++
+		graphs += step
 		c.run(c.sweep("submit", graphs)...)
 		start := time.Now()
-		time.Sleep(time.Duration(random.IntN(40)) * time.Millisecond)
+		time.Sleep(time.Duration(random.IntN(40*step)) * time.Millisecond)
 		testenv.Eventually(c.t, "a message is in hand for "+next[0].name, func() bool {
 			if !c.inHand(next[0].queue) {
 				return c.state("sweep") == "done" // too late for this round
@@ -45,12 +47,12 @@ func (c *cluster) endure(faults []fault, runs int) (graphs int) {
 			next[0].strike()
 			struck[next[0].name]++
 			c.t.Logf("graph %d: %s", graphs, next[0].name)
-			next = next[1:]
+			next, left = next[1:], left-1
 			return true
 		})
 		c.awaitDone("sweep")
 		c.t.Logf("graph %d: done in %.1f s", graphs, time.Since(start).Seconds())
-		if graphs > 50 && len(struck) < len(faults) {
+		if graphs > (strikes+50)*step {
 			c.t.Fatalf("only these faults struck: %v", struck)
 		}
 	}
@@ -100,7 +102,7 @@ func TestASweepSurvivesEveryFault(t *testing.T) {
 			}
 			node.start()
 		}},
-	}, pick(0, 2000))
+	})
 
 	c.awaitEmptyQueues()
 	for _, service := range []*process{generator, worker, analyzer} {
@@ -143,7 +145,7 @@ func TestASweepSurvivesTheLossOfANode(t *testing.T) {
 	graphs := c.endure([]fault{
 		{"lose the leader of the jobs", schemas.Jobs, loseLeader(schemas.Jobs)},
 		{"lose the leader of the results", schemas.Results, loseLeader(schemas.Results)},
-	}[:pick(1, 2)], pick(0, 200))
+	}[:pick(1, 2)])
 	c.awaitEmptyQueues()
 	c.checkSweep(graphs)
 }

@@ -12,30 +12,17 @@ import (
 
 const module = "github.com/cavity/cavity"
 
+// The program is the one that docs/library.md shows.
 func TestAnotherModuleImportsTheSolverAlone(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	// Taking over the requirements keeps the go command off the network.
 	s.write("go.mod", strings.Replace(string(must(os.ReadFile("../go.mod"))), module, "user", 1)+
 		fmt.Sprintf("require %s v0.0.0\nreplace %[1]s => %q\n", module, must(filepath.Abs(".."))))
 	s.write("go.sum", string(must(os.ReadFile("../go.sum"))))
-	s.write("main.go", `package main
-
-import (
-	"context"
-	"fmt"
-
-	"`+module+`/bp"
-	_ "`+module+`/bp/fit"
-	_ "`+module+`/bp/theory"
-	"`+module+`/sbm"
-)
-
-func main() {
-	model, _ := sbm.Family{N: 2000, Q: 2, C: 8, Epsilon: 14}.Model()
-	g, planted, _ := model.Sample(1)
-	result, _ := bp.NewSolver(g).Run(context.Background(), model, bp.Options{})
-	fmt.Println(bp.Score(result, planted).Overlap > 0.9)
-}`)
+	program := regexp.MustCompile("(?ms)^```go\n(package main\n.*?)^```$").FindSubmatch(must(os.ReadFile("../docs/library.md")))
+	s.write("main.go", string(program[1]))
+	s.write("theory.go", fmt.Sprintf("package main\nimport _ %q\n", module+"/bp/theory"))
 	goTool := func(args ...string) string {
 		command := exec.CommandContext(t.Context(), "go", args...)
 		command.Dir = s.dir
@@ -45,7 +32,8 @@ func main() {
 		}
 		return string(output)
 	}
-	if output := goTool("run", "."); !strings.HasSuffix(output, "true\n") {
+	// The groups are far above the threshold, so the true model and the learned one both find them.
+	if output := goTool("run", "."); !regexp.MustCompile(`\noverlap 0\.9.*\nq 3, overlap 0\.9\d+\n$`).MatchString(output) {
 		t.Errorf("the program printed %q", output)
 	}
 	if linked := regexp.MustCompile(`(?i).*(nats|arrow|clickhouse|purego).*`).FindAllString(goTool("list", "-deps", "."), -1); linked != nil {
