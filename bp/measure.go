@@ -85,7 +85,7 @@ func (w *worker) keepEdgeMarginals() {
 	for k := range w.Rows {
 		cavities, messages := w.Cavities[k*w.Stride:][:q], w.Messages[k*w.Stride:][:q]
 		for lane, slot := range &w.From[w.Row+k] {
-			if slot <= w.Visited {
+			if slot <= w.Finished {
 				continue
 			}
 			pair := w.state.edgeMarginals[int(slot)*q*q:][:q*q]

@@ -163,15 +163,19 @@ func TestHubWeighsAllItsNeighbors(t *testing.T) {
 
 func TestMisfitStatesAreMended(t *testing.T) {
 	skipIfShort(t)
-	for name, model := range map[string]sbm.Model{
-		"wrong sign":    {N: 10_000, Sizes: []float64{0.2, 0.3, 0.5}, Affinity: [][]float64{{20, 6, 1}, {6, 2, 9}, {1, 9, 7}}},
-		"merged groups": must(sbm.Family{N: 3000, Q: 24, C: 16, Epsilon: 240}.Model()),
+	for name, c := range map[string]struct {
+		model  sbm.Model
+		starts uint64
+	}{
+		"wrong sign":    {sbm.Model{N: 2000, Sizes: []float64{0.2, 0.3, 0.5}, Affinity: [][]float64{{20, 6, 1}, {6, 2, 9}, {1, 9, 7}}}, 100},
+		"merged groups": {must(sbm.Family{N: 3000, Q: 24, C: 16, Epsilon: 240}.Model()), 8},
 	} {
+		model := c.model
 		in := draw(model, 1)
 		solver := NewSolver(in.graph)
 		want := must(solver.Run(t.Context(), model, Options{Start: Planted, Planted: in.planted})).FreeEnergy
 		stuck := 0
-		for seed := range uint64(4) {
+		for seed := range c.starts {
 			checkNear(t, name+": free energy", must(solver.Run(t.Context(), model, Options{Seed: seed})).FreeEnergy, want, 2e-5)
 			if must(solver.Run(t.Context(), model, Options{Seed: seed, NoRelabel: true, MaxSweeps: 100})).FreeEnergy > want+0.01 {
 				stuck++

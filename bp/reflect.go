@@ -12,8 +12,11 @@ import (
 // churning, or the groups' sizes and edge counts are far from the model's, which they match at every
 // fixed point that matters, the trivial one included (the Nishimori conditions).
 
-// A run that merely lingers near the trivial fixed point has a lower residual than this.
-const churning = 0.2
+// A run that lingers near the trivial fixed point has a lower residual than this, and one that is
+// on its way to another fixed point passes it for fewer sweeps in a row.
+const churningResidual, churningSweeps = 0.2, 25
+
+func (s *state) churns() bool { return s.sweeps-s.lastCalm >= churningSweeps }
 
 // misfits returns the groups to try again, after a measured sweep, or nil if the state fits the model.
 func (s *state) misfits() []int {
@@ -36,7 +39,7 @@ func (s *state) misfits() []int {
 			total += deviance(edges, scale*expected[i]) / 2
 		}
 	}
-	if chance := float64((q+3)*q) / 4; total < chance+5*math.Sqrt(chance)+10 && s.residual < churning {
+	if chance := float64((q+3)*q) / 4; total < chance+5*math.Sqrt(chance)+10 && !s.churns() {
 		return nil
 	}
 
@@ -55,8 +58,9 @@ func (s *state) misfits() []int {
 // startReflected starts at another state's marginals, with what each node gave to the listed
 // groups shared among them at random, but the more that one had, beyond its prior, the less it gets.
 func (s *state) startReflected(other *state, groups []int) {
-	// A hard reflection would only trade one merged pair for another.
-	const softness = 4
+	// A hard reflection would only trade one merged pair for another. Even a soft one keeps failing
+	// if just a part of the structure has the wrong sign, so every other try is purely random.
+	strength := 0.25 * float32(other.reflections%2)
 	random := rand.New(rand.NewPCG(s.options.Seed, uint64(s.options.Restart)<<32|uint64(len(s.residuals))))
 	copy(s.marginals, other.marginals)
 	var prior float32
@@ -73,7 +77,7 @@ func (s *state) startReflected(other *state, groups []int) {
 			}
 			for _, a := range groups {
 				size := float32(s.model.Sizes[a])/prior + smallestStart
-				weights[a] = size * (1 + random.Float32()) / (softness + block[a][lane]/share/size)
+				weights[a] = size * (1 + random.Float32()) / (1 + strength*block[a][lane]/share/size)
 				total += weights[a]
 			}
 			for _, a := range groups {

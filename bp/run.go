@@ -14,7 +14,7 @@ const (
 	roughTolerance = 1e-2
 	// smallestGain is a fall in free energy that rounding cannot give.
 	smallestGain    = 1e-6
-	firstPause      = 100
+	firstPause      = 100 // by when damping has had its chance
 	mostReflections = 4
 )
 
@@ -37,7 +37,7 @@ func (r *run) solve(ctx context.Context, model sbm.Model) (*Result, error) {
 	for len(r.residuals) < o.MaxSweeps && !s.within(o.Tolerance) {
 		tolerance, limit := o.Tolerance, o.MaxSweeps
 		if explore {
-			limit = min(limit, max(firstPause, 2*len(r.residuals)))
+			limit = min(limit, len(r.residuals)+max(firstPause, s.sweeps))
 			if !s.within(roughTolerance) {
 				tolerance = max(tolerance, roughTolerance)
 			}
@@ -80,9 +80,17 @@ func (r *run) converge(ctx context.Context, s *state, tolerance float64, limit i
 
 // improve follows other labelings and reflections of a state while they lower the free energy.
 func (r *run) improve(ctx context.Context, s *state) (*state, error) {
+	// A state that churns has nothing to lose, so each pause gives it new tries, though short ones.
+	if s.churns() {
+		s.reflections = 0
+	}
 	for {
+		budget := max(firstPause, s.sweeps)
+		if s.churns() {
+			budget = firstPause / 2
+		}
 		// A trial has to leave the run sweeps to finish with.
-		budget := min((r.options.MaxSweeps-len(r.residuals))/2, max(firstPause, s.sweeps))
+		budget = min(budget, (r.options.MaxSweeps-len(r.residuals))/2)
 		if budget < 2 {
 			return s, nil
 		}
@@ -110,7 +118,7 @@ func (s *state) alternative() *state {
 	}
 	// If a settled state misfits in all its groups the fault may well be the model's, so one try will do.
 	groups, tries := s.misfits(), mostReflections
-	if len(groups) == s.q && s.residual < churning {
+	if len(groups) == s.q && !s.churns() {
 		tries = 1
 	}
 	if groups != nil && s.reflections < tries {

@@ -33,6 +33,7 @@ type state struct {
 	watch                      watch
 	triedLabeling              []int
 	reflections                int
+	lastCalm                   int // the last sweep whose residual was below churningResidual
 
 	// These hold if the last sweep was measured.
 	measured      bool

@@ -43,6 +43,9 @@ func (s *state) sweep(measure bool) {
 	}
 	s.sweeps++
 	s.previousResidual, s.residual = s.residual, float64(s.total.change)
+	if s.residual < churningResidual {
+		s.lastCalm = s.sweeps
+	}
 	if measure {
 		s.freeEnergy = s.betheFreeEnergy()
 	}

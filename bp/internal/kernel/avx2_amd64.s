@@ -616,7 +616,7 @@ TEXT ·pairAVX2(SB), NOSPLIT, $0-16
 	MOVQ         Frame_Cavities+0(AX), DI
 	ADDQ         CX, DI
 	SUBQ         AX, DI
-	VBROADCASTSS Frame_Visited+0(AX), Y0
+	VBROADCASTSS Frame_Finished+0(AX), Y0
 	VBROADCASTSS x3f800000<>+0(SB), Y1
 	VBROADCASTSS x0000007f<>+0(SB), Y2
 	MOVQ         Frame_Rows+0(AX), R8
@@ -1092,7 +1092,7 @@ TEXT ·pairAVX2Q2(SB), NOSPLIT, $0-16
 	MOVQ         Frame_Cavities+0(AX), DI
 	ADDQ         CX, DI
 	SUBQ         AX, DI
-	VBROADCASTSS Frame_Visited+0(AX), Y0
+	VBROADCASTSS Frame_Finished+0(AX), Y0
 	VBROADCASTSS x3f800000<>+0(SB), Y1
 	VBROADCASTSS x0000007f<>+0(SB), Y2
 	MOVQ         Frame_Rows+0(AX), R8
@@ -1671,7 +1671,7 @@ TEXT ·pairAVX2Q3(SB), NOSPLIT, $0-16
 	MOVQ         Frame_Cavities+0(AX), DI
 	ADDQ         CX, DI
 	SUBQ         AX, DI
-	VBROADCASTSS Frame_Visited+0(AX), Y0
+	VBROADCASTSS Frame_Finished+0(AX), Y0
 	VBROADCASTSS x3f800000<>+0(SB), Y1
 	VBROADCASTSS x0000007f<>+0(SB), Y2
 	MOVQ         Frame_Rows+0(AX), R8
@@ -2367,7 +2367,7 @@ TEXT ·pairAVX2Q4(SB), NOSPLIT, $0-16
 	MOVQ         Frame_Cavities+0(AX), DI
 	ADDQ         CX, DI
 	SUBQ         AX, DI
-	VBROADCASTSS Frame_Visited+0(AX), Y0
+	VBROADCASTSS Frame_Finished+0(AX), Y0
 	VBROADCASTSS x3f800000<>+0(SB), Y1
 	VBROADCASTSS x0000007f<>+0(SB), Y2
 	MOVQ         Frame_Rows+0(AX), R8
@@ -3190,7 +3190,7 @@ TEXT ·pairAVX2Q5(SB), NOSPLIT, $0-16
 	MOVQ         Frame_Cavities+0(AX), DI
 	ADDQ         CX, DI
 	SUBQ         AX, DI
-	VBROADCASTSS Frame_Visited+0(AX), Y0
+	VBROADCASTSS Frame_Finished+0(AX), Y0
 	VBROADCASTSS x3f800000<>+0(SB), Y1
 	VBROADCASTSS x0000007f<>+0(SB), Y2
 	MOVQ         Frame_Rows+0(AX), R8

@@ -671,7 +671,7 @@ TEXT ·pairAVX512(SB), NOSPLIT, $0-16
 	ADDQ         BX, DX
 	MOVQ         Frame_Terms+0(AX), BX
 	MOVQ         Frame_Cavities+0(AX), SI
-	VBROADCASTSS Frame_Visited+0(AX), Z0
+	VBROADCASTSS Frame_Finished+0(AX), Z0
 	VBROADCASTSS x3f800000<>+0(SB), Z1
 	VBROADCASTSS x0000007f<>+0(SB), Z2
 	MOVQ         Frame_Rows+0(AX), DI
@@ -1152,7 +1152,7 @@ TEXT ·pairAVX512Q2(SB), NOSPLIT, $0-16
 	ADDQ         BX, DX
 	MOVQ         Frame_Terms+0(AX), BX
 	MOVQ         Frame_Cavities+0(AX), SI
-	VBROADCASTSS Frame_Visited+0(AX), Z0
+	VBROADCASTSS Frame_Finished+0(AX), Z0
 	VBROADCASTSS x3f800000<>+0(SB), Z1
 	VBROADCASTSS x0000007f<>+0(SB), Z2
 	MOVQ         Frame_Rows+0(AX), DI
@@ -1747,7 +1747,7 @@ TEXT ·pairAVX512Q3(SB), NOSPLIT, $0-16
 	ADDQ         BX, DX
 	MOVQ         Frame_Terms+0(AX), BX
 	MOVQ         Frame_Cavities+0(AX), SI
-	VBROADCASTSS Frame_Visited+0(AX), Z0
+	VBROADCASTSS Frame_Finished+0(AX), Z0
 	VBROADCASTSS x3f800000<>+0(SB), Z1
 	VBROADCASTSS x0000007f<>+0(SB), Z2
 	MOVQ         Frame_Rows+0(AX), DI
@@ -2448,7 +2448,7 @@ TEXT ·pairAVX512Q4(SB), NOSPLIT, $0-16
 	ADDQ         BX, DX
 	MOVQ         Frame_Terms+0(AX), BX
 	MOVQ         Frame_Cavities+0(AX), SI
-	VBROADCASTSS Frame_Visited+0(AX), Z0
+	VBROADCASTSS Frame_Finished+0(AX), Z0
 	VBROADCASTSS x3f800000<>+0(SB), Z1
 	VBROADCASTSS x0000007f<>+0(SB), Z2
 	MOVQ         Frame_Rows+0(AX), DI
@@ -3263,7 +3263,7 @@ TEXT ·pairAVX512Q5(SB), NOSPLIT, $0-16
 	ADDQ         BX, DX
 	MOVQ         Frame_Terms+0(AX), BX
 	MOVQ         Frame_Cavities+0(AX), SI
-	VBROADCASTSS Frame_Visited+0(AX), Z0
+	VBROADCASTSS Frame_Finished+0(AX), Z0
 	VBROADCASTSS x3f800000<>+0(SB), Z1
 	VBROADCASTSS x0000007f<>+0(SB), Z2
 	MOVQ         Frame_Rows+0(AX), DI

@@ -56,7 +56,7 @@ type Frame struct {
 	// Settle leaves Z_i as Norm·2^Scale.
 	Norm  Vector
 	Scale Ints
-	// Pair multiplies EdgeMantissa·2^EdgeExponent by 1/Z_ij, for each slot above Visited.
+	// Pair multiplies EdgeMantissa·2^EdgeExponent by 1/Z_ij, for each slot above Finished.
 	EdgeMantissa Vector
 	EdgeExponent Ints
 	// Settle raises Change to the largest change of a marginal, adds μ_a to Counts[a], and
@@ -73,8 +73,8 @@ type Frame struct {
 
 	// The block to update has the rows from Row to Row+Rows−1.
 	Block, Row, Rows int
-	// Visited is the highest slot that an earlier block has.
-	Visited uint32
+	// A slot of the block is above Finished if its other end is in a later block.
+	Finished uint32
 
 	// Absorb reads the slots From of Source, and Emit writes the slots To of Target.
 	From, To       []Slots

@@ -181,7 +181,7 @@ func pair(f *Frame, _ int) {
 			}
 		}
 		for lane, slot := range slots {
-			if slot <= f.Visited {
+			if slot <= f.Finished {
 				norm[lane] = 1
 			}
 		}

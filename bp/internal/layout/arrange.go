@@ -22,7 +22,7 @@ const (
 
 type node struct {
 	stage, degree uint32
-	firsts        uint32 // the edges that a sweep meets at this end first
+	lasts         uint32 // the edges that a sweep meets at this end last
 }
 
 // assignStages colors the graph greedily. Each node starts its search at a pseudo-random stage, so
@@ -49,21 +49,21 @@ func assignStages(g *graph.Graph) (nodes []node, stages int) {
 			takenFor = append(takenFor, 0)
 		}
 
-		firsts := uint32(len(neighbors))
+		var lasts uint32
 		for _, v := range neighbors {
 			other := &nodes[v]
 			earlier := (other.stage - stage) >> 31
 			other.degree++
-			other.firsts += earlier
-			firsts -= earlier
+			other.lasts += 1 - earlier
+			lasts += earlier
 		}
-		nodes[u] = node{stage, uint32(len(neighbors)), firsts}
+		nodes[u] = node{stage, uint32(len(neighbors)), lasts}
 	}
 	return nodes, len(takenFor) - 1
 }
 
 // member is a node on its way into a block.
-type member struct{ id, degree, firsts uint32 }
+type member struct{ id, degree, lasts uint32 }
 
 // byStage returns each stage's nodes in order of falling degree.
 func byStage(nodes []node, stages int) [][]member {
@@ -91,7 +91,7 @@ func byStage(nodes []node, stages int) [][]member {
 	}
 	for _, u := range order {
 		n := nodes[u]
-		members[n.stage] = append(members[n.stage], member{u, n.degree, n.firsts})
+		members[n.stage] = append(members[n.stage], member{u, n.degree, n.lasts})
 	}
 	return members
 }
@@ -113,13 +113,15 @@ func (l *Layout) arrange() []cursor {
 			continue
 		}
 		l.Stages = append(l.Stages, len(l.Chunks))
-		for work := chunkWork; len(members) > 0; {
-			if work >= chunkWork {
-				l.Chunks, work = append(l.Chunks, len(l.Blocks)), 0
+		for len(members) > 0 {
+			first, row := len(l.Blocks), next.Row
+			for len(members) > 0 && len(l.Blocks)-first+int(next.Row-row) < chunkWork {
+				members = members[l.addBlock(&next, members, cursors):]
 			}
-			row := next.Row
-			members = members[l.addBlock(&next, members, cursors):]
-			work += int(next.Row-row) + 1
+			for block := first; block < len(l.Blocks); block++ {
+				l.Blocks[block].Finished = next.Finished
+			}
+			l.Chunks = append(l.Chunks, first)
 		}
 	}
 	l.Stages, l.Chunks, l.Blocks = append(l.Stages, len(l.Chunks)), append(l.Chunks, len(l.Blocks)), append(l.Blocks, next)
@@ -145,8 +147,8 @@ func (l *Layout) addBlock(next *Block, members []member, cursors []cursor) int {
 	for lane, m := range members {
 		degrees[lane] = int32(m.degree)
 		l.Places[m.id] = Place(block*kernel.Lanes + lane)
-		cursors[m.id] = cursor{next.Row*kernel.Lanes + uint32(lane), step, next.Visited + 1}
-		next.Visited += m.firsts
+		cursors[m.id] = cursor{next.Row*kernel.Lanes + uint32(lane), step}
+		next.Finished += m.lasts
 	}
 	l.Degrees = append(l.Degrees, degrees)
 	l.MaxRows = max(l.MaxRows, int(rows))

@@ -6,10 +6,14 @@
 //
 // An edge has one slot, not one for each direction: a node reads its neighbor's message from the
 // slot and writes its own over it, and the neighbor does the same in its turn. Slots are numbered
-// from 1 in the order in which a sweep first meets them, so that half of all accesses are sequential.
+// from 1, by the chunk of their later end, and then in the order of their earlier ends. So a chunk
+// finishes one stretch of slots, which fits in the cache, and moves along the later stretches in order.
 package layout
 
 import (
+	"slices"
+	"unsafe"
+
 	"github.com/cavity/cavity/bp/internal/kernel"
 	"github.com/cavity/cavity/graph"
 )
@@ -30,9 +34,9 @@ type Layout struct {
 
 // Block is 16 nodes side by side, or a hub: one node with its edges spread over the lanes.
 type Block struct {
-	Row     uint32 // its first row
-	Visited uint32 // the highest slot of the earlier blocks
-	Hub     bool
+	Row      uint32 // its first row
+	Finished uint32 // the highest slot whose later end is in its chunk, or an earlier one
+	Hub      bool
 }
 
 // Place is a node's block and lane.
@@ -44,32 +48,60 @@ func (p Place) Block() int { return int(p / kernel.Lanes) }
 // Lane returns the node's lane.
 func (p Place) Lane() int { return int(p % kernel.Lanes) }
 
-// cursor says where a node's next edge goes: at a position among the rows' lanes, and, if the
-// sweep meets that edge here first, in a slot.
-type cursor struct{ position, step, slot uint32 }
+// cursor says where a node's next edge goes, as a position among the rows' lanes.
+type cursor struct{ position, step uint32 }
 
 // New lays a graph out in O(nodes + edges) time.
 func New(g *graph.Graph) *Layout {
 	l := &Layout{graph: g, Places: make([]Place, g.Nodes())}
 	cursors := l.arrange()
 	l.Slots = kernel.Allocate[kernel.Slots](l.Rows() + kernel.Ahead)
-	for u := range cursors {
-		here := cursors[u]
+	entries := unsafe.Slice(&l.Slots[0][0], len(l.Slots)*kernel.Lanes)
+	for u, here := range cursors {
 		for _, v := range g.Above(u) {
 			there := &cursors[v]
-			slot, first := there.slot, uint32(0)
-			if here.position < there.position {
-				slot, first = here.slot, 1
-			}
-			here.slot += first
-			there.slot += 1 - first
-			l.Slots[here.position/kernel.Lanes][here.position%kernel.Lanes] = slot
-			l.Slots[there.position/kernel.Lanes][there.position%kernel.Lanes] = slot
+			entries[min(here.position, there.position)] = max(here.position, there.position)
 			here.position += here.step
 			there.position += there.step
 		}
 	}
+	l.numberSlots(entries)
 	return l
+}
+
+// numberSlots takes rows in which each edge's earlier end holds the position of its later end,
+// and gives both ends the edge's slot.
+func (l *Layout) numberSlots(entries []uint32) {
+	chunkOf := make([]uint32, l.Rows()) // by row
+	lastSlots := make([]uint32, len(l.Chunks))
+	rows := func(chunk int) (first, end uint32) {
+		return l.Blocks[l.Chunks[chunk]].Row, l.Blocks[l.Chunks[chunk+1]].Row
+	}
+	for chunk := range len(l.Chunks) - 1 {
+		for row, end := rows(chunk); row < end; row++ {
+			chunkOf[row] = uint32(chunk)
+		}
+		lastSlots[chunk+1] = l.Blocks[l.Chunks[chunk]].Finished
+	}
+
+	var earlierEnds []uint32
+	for chunk := range len(l.Chunks) - 1 {
+		// A later position is above Finished, since every finished slot has two positions before it.
+		// Half the entries are such, so picking them out first saves a branch that cannot be predicted.
+		first, end := rows(chunk)
+		finished, found := l.Blocks[l.Chunks[chunk]].Finished, 0
+		earlierEnds = slices.Grow(earlierEnds[:0], int(end-first)*kernel.Lanes)[:(end-first)*kernel.Lanes]
+		for position := first * kernel.Lanes; position < end*kernel.Lanes; position++ {
+			earlierEnds[found] = position
+			found += int((uint64(finished) - uint64(entries[position])) >> 63)
+		}
+		for _, earlier := range earlierEnds[:found] {
+			later := entries[earlier]
+			slot := &lastSlots[chunkOf[later/kernel.Lanes]]
+			*slot++
+			entries[earlier], entries[later] = *slot, *slot
+		}
+	}
 }
 
 // Rows returns the number of rows.
@@ -78,7 +110,7 @@ func (l *Layout) Rows() int { return int(l.Blocks[len(l.Blocks)-1].Row) }
 // Select points a frame at a block.
 func (l *Layout) Select(f *kernel.Frame, block int) {
 	b := l.Blocks[block]
-	f.Block, f.Row, f.Rows, f.Visited = block, int(b.Row), int(l.Blocks[block+1].Row-b.Row), b.Visited
+	f.Block, f.Row, f.Rows, f.Finished = block, int(b.Row), int(l.Blocks[block+1].Row-b.Row), b.Finished
 }
 
 // EachEdge calls visit for each edge in the order of Graph.All, with its slot and whether a sweep
@@ -106,7 +138,7 @@ func (l *Layout) Directed() (from, to []kernel.Slots) {
 			in, out := &from[row], &to[row]
 			for lane, slot := range &l.Slots[row] {
 				var first uint32
-				if slot > block.Visited {
+				if slot > block.Finished {
 					first = 1
 				}
 				present := min(slot, 1)

@@ -33,18 +33,21 @@ func TestLayoutKeepsItsPromises(t *testing.T) {
 				t.Fatalf("node %d has the wrong degree", node)
 			}
 		}
-		ends, highest := make([][]int, g.Edges()+1), uint32(0)
+		ends := make([][]int, g.Edges()+1)
 		for b, block := range l.Blocks[:len(l.Degrees)] {
 			rows := l.Slots[block.Row:l.Blocks[b+1].Row]
-			if block.Visited != highest || len(rows) > l.MaxRows {
-				t.Fatalf("block %d is %+v with %d rows, after slot %d", b, block, len(rows), highest)
+			if len(rows) > l.MaxRows {
+				t.Fatalf("block %d has %d rows, of at most %d", b, len(rows), l.MaxRows)
 			}
 			for _, row := range rows {
 				for lane, slot := range row {
 					if block.Hub {
 						lane = 0
 					}
-					ends[slot], highest = append(ends[slot], nodeAt[Place(b*kernel.Lanes+lane)]), max(highest, slot)
+					if slot > 0 && (slot > block.Finished) != (len(ends[slot]) == 0) {
+						t.Fatalf("block %d is %+v, and has slot %d after nodes %v", b, block, slot, ends[slot])
+					}
+					ends[slot] = append(ends[slot], nodeAt[Place(b*kernel.Lanes+lane)])
 				}
 			}
 		}

@@ -167,7 +167,7 @@ func pair(r *routine) {
 	marginals, slots := r.slice("Marginals", "Block", "Q"), r.slice("From", "Row")
 	terms, cavities := r.slice("Terms"), r.slice("Cavities")
 	mantissa, exponent := r.vectors("EdgeMantissa"), r.vectors("EdgeExponent")
-	visited, one, bias := r.broadcast(r.field("Visited")), r.float(1), r.integer(float32Bias)
+	finished, one, bias := r.broadcast(r.field("Finished")), r.float(1), r.integer(float32Bias)
 	r.eachRow(func(reg.GPVirtual) {
 		present, norm := r.indicator(slots), r.zero()
 		r.eachGroup(0, func(a group) {
@@ -176,7 +176,7 @@ func pair(r *routine) {
 			r.VADDPS(cavity, norm, norm)
 		})
 		// No norm is below 2, so a maximum with 1 changes just the lanes that do not count.
-		first := r.indicator(r.apply(r.VPSUBD, r.apply(r.VPMAXUD, visited, slots), visited))
+		first := r.indicator(r.apply(r.VPSUBD, r.apply(r.VPMAXUD, finished, slots), finished))
 		factor := r.apply(r.VMAXPS, r.apply(r.VMULPS, norm, first), one)
 		r.split(r.apply(r.VMULPS, factor, mantissa), bias, mantissa, exponent)
 		r.step(slots, vectorBytes)
