@@ -1,19 +1,21 @@
 package dashboard
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
 
 // BenchmarkPages times each page with 1,000,000 runs and 100,000,000 node marginals stored.
-// The goal is 300 ms. "first-ms" is the first visit, before the dashboard has anything in memory.
+// The goal is 300 ms. "first-ms" is the first visit, before the dashboard has anything in memory,
+// and "whole-ms" is until that page has its plots. The largest experiment is still running.
 func BenchmarkPages(b *testing.B) {
 	f := newFixture(b)
 	const grid = "model: {n: 100000, q: 2, c: 3, epsilon: {from: 0, to: 4.8, step: 0.2}, delta: [0, 0.1, 0.2, 0.3, 0.4]}\n"
 	f.invent(f.submit("name: curves\n"+grid+"graphs: 4\ninference: {restarts: 2}"), 0, 4)
 	f.invent(f.submit(`{name: plane, graphs: 4, marginals: none, inference: {restarts: 1},
 		model: {n: 100000, q: 2, c: 4, epsilon: {from: 0, to: 4.9, step: 0.1}, delta: {from: 0, to: 0.38, step: 0.02}}}`), 0, 4)
-	stream := f.submit("name: stream\nseed: 2\nmarginals: none\n" + grid + "graphs: 1592\ninference: {init: [random, planted], restarts: 4}")
+	stream := f.submit("name: stream\nseed: 2\nmarginals: none\n" + grid + "graphs: 2000\ninference: {init: [random, planted], restarts: 4}")
 	for graph := 0; graph < 1592; graph += 398 { // several parts, as a store in use has
 		f.invent(stream, graph, graph+398)
 	}
@@ -52,14 +54,23 @@ func BenchmarkPages(b *testing.B) {
 	} {
 		b.Run(page.Text, func(b *testing.B) {
 			start := time.Now()
-			f.get(page.To)
+			body := f.get(page.To)
 			first := time.Since(start)
+			for strings.Contains(body, `id="averaging"`) {
+				body = f.get(page.To)
+			}
+			complete := time.Since(start)
+			var slowest time.Duration
 			for b.Loop() {
+				start := time.Now()
 				f.get(page.To)
+				slowest = max(slowest, time.Since(start))
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N), "ms/page")
+			b.ReportMetric(slowest.Seconds()*1000, "slowest-ms")
 			b.ReportMetric(first.Seconds()*1000, "first-ms")
+			b.ReportMetric(complete.Seconds()*1000, "whole-ms")
 		})
 	}
 }

@@ -17,7 +17,7 @@ import (
 
 // plotCommand returns the command that draws a plot into a file.
 func plotCommand(name string, p experiment.Plot) string {
-	description, _ := yaml.MarshalWithOptions(p, yaml.Flow(true)) // a plot is plain data
+	description, _ := yaml.MarshalWithOptions(p, yaml.Flow(true))                     // a plot is plain data
 	panel := strings.Replace(strings.TrimSpace(string(description)), `"y":`, "y:", 1) // quoted for YAML 1.1, where y is true
 	flags := []string{"-o", figure.FileName(name) + ".pdf", "--panel", panel}
 	if strings.HasPrefix(name, "-") {

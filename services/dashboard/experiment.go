@@ -25,10 +25,23 @@ func (s *Server) experiment(ctx context.Context, query url.Values) (*page, error
 	if err != nil {
 		return nil, err
 	}
-	data, stale, err := s.load(ctx, status)
+	means, stale, err := s.load(ctx, status, !query.Has("download"))
 	if err != nil {
 		return nil, err
 	}
+	p := &page{
+		Trail: []link{overviewLink()}, Title: name, Lead: status.Description, Status: newStatus(status), Refresh: refreshIdle,
+		Facts: []fact{
+			{"Runs", newStatus(status).Count()}, {"Rate", rate(status.RunsPerSecond)},
+			{"Time left", eta(status)}, {"Failed graphs", whole(status.GraphsFailed)},
+		},
+	}
+	if means == nil {
+		p.Refresh = patience
+		p.Cards = []card{{ID: "averaging", Title: "Plots", Wide: true, Table: &grid{Empty: "Averaging " + whole(status.RunsDone) + " runs…"}}}
+		return p, nil
+	}
+	data := *means
 	data.Predictions = &s.predictions
 	data.Link = func(row *store.Mean) string { return pointLink(name, row.Point) }
 
@@ -41,14 +54,7 @@ func (s *Server) experiment(ctx context.Context, query url.Values) (*page, error
 		}
 		plots, where = []experiment.Plot{plot}, plot.Where
 	}
-	p := &page{
-		Trail: []link{overviewLink()}, Title: name, Lead: status.Description, Status: newStatus(status),
-		View: newView(name, &data, plots[0], chosen), Refresh: refreshIdle,
-		Facts: []fact{
-			{"Runs", newStatus(status).Count()}, {"Rate", rate(status.RunsPerSecond)},
-			{"Time left", eta(status)}, {"Failed graphs", whole(status.GraphsFailed)},
-		},
-	}
+	p.View = newView(name, &data, plots[0], chosen)
 	if status.Ended() {
 		p.Facts[1] = fact{"Nodes in a graph", nodeRange(data.Rows)}
 		p.Facts[2] = fact{"Submitted", ago(status.Submitted)}

@@ -10,8 +10,10 @@ import (
 )
 
 const (
-	// patience is how long a page waits for fresh means when it has older ones to show.
+	// patience is how long a page waits for fresh means when it has older ones to show, or when
+	// they are of more than manyRuns.
 	patience = 150 * time.Millisecond
+	manyRuns = 100_000
 	// After a slow reading, ClickHouse rests this many times as long, to leave the workers their CPU.
 	restFactor     = 4
 	mostRemembered = 32
@@ -26,6 +28,7 @@ type meansCache struct {
 
 type reading struct {
 	submitted time.Time
+	final     bool         // the experiment was done, so its means will not change
 	earlier   *figure.Data // of the same submission, or nil
 	done      chan struct{}
 
@@ -35,23 +38,21 @@ type reading struct {
 	expires time.Time
 }
 
-// load returns an experiment's means, and whether newer ones are on their way.
-func (s *Server) load(ctx context.Context, status store.Status) (data figure.Data, stale bool, err error) {
+// load returns an experiment's means, which the caller must not change. In a hurry it may return
+// stale ones, or for a large experiment none, while newer ones are on their way.
+func (s *Server) load(ctx context.Context, status store.Status, hurry bool) (data *figure.Data, stale bool, err error) {
 	r := s.reading(status)
 	var timeout <-chan time.Time
-	if r.earlier != nil {
+	if hurry && (r.earlier != nil || status.RunsDone > manyRuns) {
 		timeout = time.After(patience)
 	}
 	select {
 	case <-r.done:
-		if r.err != nil {
-			return data, false, r.err
-		}
-		return *r.data, false, nil
+		return r.data, false, r.err
 	case <-timeout:
-		return *r.earlier, true, nil
+		return r.earlier, true, nil
 	case <-ctx.Done():
-		return data, false, ctx.Err()
+		return nil, false, ctx.Err()
 	}
 }
 
@@ -59,11 +60,11 @@ func (s *Server) load(ctx context.Context, status store.Status) (data figure.Dat
 func (s *Server) reading(status store.Status) *reading {
 	s.means.mutex.Lock()
 	defer s.means.mutex.Unlock()
-	r := &reading{submitted: status.Submitted, done: make(chan struct{})}
+	r := &reading{submitted: status.Submitted, final: status.State == store.Done, done: make(chan struct{})}
 	if last := s.means.readings[status.Experiment]; last != nil && last.submitted.Equal(r.submitted) {
 		select {
 		case <-last.done:
-			if time.Now().Before(last.expires) {
+			if last.final && last.err == nil || time.Now().Before(last.expires) {
 				return last
 			}
 			r.earlier = last.data

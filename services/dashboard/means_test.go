@@ -2,9 +2,11 @@ package dashboard
 
 import (
 	"context"
+	"net/url"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
@@ -32,7 +34,7 @@ func TestSlowMeansDoNotHoldUpAPage(t *testing.T) {
 	s := &Server{db: store.New(slowMeans{f.db.Conn(), gate}), lifetime: t.Context()}
 	d := f.submit(awkwardExperiment)
 	graphs := func() (count uint32, stale bool) {
-		data, stale, err := s.load(t.Context(), must(f.db.Status(t.Context(), d.Name)))
+		data, stale, err := s.load(t.Context(), must(f.db.Status(t.Context(), d.Name)), true)
 		f.check(err)
 		return data.Rows[0].Graphs, stale
 	}
@@ -48,5 +50,27 @@ func TestSlowMeansDoNotHoldUpAPage(t *testing.T) {
 	f.submit(awkwardExperiment + "seed: 7")
 	if count, _ := graphs(); count != 0 {
 		t.Errorf("after a new submission, %d graphs of the old one show", count)
+	}
+
+	gate.Lock()
+	large := f.submit(awkwardExperiment + "seed: 8")
+	f.check(f.db.Report(t.Context(), store.Report{
+		Submission: large.Submission, Progress: store.Progress{Experiment: large.Name, State: store.Done, RunsDone: 2 * manyRuns},
+	}))
+	firstCard := func(query url.Values) string {
+		query.Set("name", large.Name)
+		return must(s.experiment(t.Context(), query)).Cards[0].ID
+	}
+	if id := firstCard(url.Values{}); id != "averaging" {
+		t.Errorf("the first visit to a large experiment shows %s", id)
+	}
+	time.AfterFunc(2*patience, gate.Unlock)
+	if id := firstCard(url.Values{"download": {"plot1.svg"}}); id != "plot1" {
+		t.Errorf("a download gets %s", id)
+	}
+	gate.Lock()
+	defer gate.Unlock()
+	if again := s.reading(must(f.db.Status(t.Context(), large.Name))); again.data == nil {
+		t.Error("the means of an experiment that is done are read again")
 	}
 }
