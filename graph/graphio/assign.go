@@ -3,10 +3,12 @@ package graphio
 import (
 	"errors"
 	"slices"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // assign matches a table's rows to the nodes: by name, or else by id if all of them match that way.
-func (n *Network) assign(table *labelTable) (*Labels, error) {
+func (n *Network) assign(table *labelTable, file string) (*Labels, error) {
 	find := n.Names.finder(&table.nodes)
 	strangers := table.strangers(find)
 	if n.ids != nil && len(strangers) > 0 {
@@ -22,7 +24,9 @@ func (n *Network) assign(table *labelTable) (*Labels, error) {
 		for _, r := range strangers {
 			list.alone = append(list.alone, list.keys.key([]byte(table.nodes.name(r.node))))
 		}
-		n.add(list.sortNodes())
+		added := list.sortNodes()
+		n.add(added)
+		n.note("%s: added %s that the graph's file does not name, such as %s", file, english.Plural(added.Len(), "isolated node", ""), excerpt(added.Name(0)))
 		find = n.Names.finder(&table.nodes)
 	}
 

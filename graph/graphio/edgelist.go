@@ -15,7 +15,7 @@ type edgeReader struct {
 	*rows
 	layout
 	list edgeList
-	// lastWords is the last line that brought a new name other than a number.
+	// lastWords is the last line with a name other than a number.
 	lastWords, linesWithWords int
 }
 
@@ -54,12 +54,27 @@ func readEdgeList(t *text, options Options) (*Network, error) {
 		r.list.directed = r.list.count
 	}
 	network, err := banner.network(&r.list)
-	if at := slices.IndexFunc(sample, func(row sampleRow) bool { return row.line == r.firstLine-1 }); err == nil && at >= 0 {
-		if guessed := sample[at]; options.Header == "" && options.Columns == nil && !guessed.marked && !namesEnds(guessed.cells) {
-			network.note("took line %d, %s, as a header", guessed.line, excerpt(guessed.cells...))
-		}
+	if err == nil && options.Columns == nil {
+		r.noteGuesses(network, sample, options.Header == "")
 	}
 	return network, err
+}
+
+// noteGuesses tells the user what the layout took on trust.
+func (r *edgeReader) noteGuesses(network *Network, sample []sampleRow, foundHeader bool) {
+	skipped := slices.DeleteFunc(slices.Clone(sample), func(row sampleRow) bool { return row.line >= r.firstLine || row.marked })
+	if len(skipped) == 0 {
+		return
+	}
+	switch last := skipped[len(skipped)-1]; {
+	case len(skipped) > 1:
+		network.note("took lines %d to %d as a title and a header", skipped[0].line, last.line)
+	case foundHeader && !namesEnds(last.cells):
+		network.note("took line %d, %s, as a header", last.line, excerpt(last.cells...))
+	}
+	if len(r.header) > 2 && !namesEnds(r.header) {
+		network.note("took the columns %s and %s as the edges' ends: --columns picks others", excerpt(r.header[r.source]), excerpt(r.header[r.target]))
+	}
 }
 
 func (r *edgeReader) readRow() error {
@@ -136,7 +151,7 @@ func (r *edgeReader) key(name []byte) (uint32, error) {
 
 // checkWhole refuses the misreadings that show only once every row is in.
 func (r *edgeReader) checkWhole(sample []sampleRow, options Options) error {
-	if r.list.count == 0 && len(r.list.alone) == 0 {
+	if r.list.count == 0 && (len(r.list.alone) == 0 || r.header != nil) {
 		return errors.New("it holds no edges: an edge list has two node names on each line")
 	}
 	if r.list.count == 0 && len(r.list.keys.texts) > 0 {

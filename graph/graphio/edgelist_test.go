@@ -68,6 +68,8 @@ var edgeListCases = []readCase{
 	{"isolated nodes", "7\n1 2\n0\n2\n", "0|1-2|7"},
 	{"only isolated nodes", "0\n1\n", "0|1"},
 	{"large numbers", "20000000000 3\n2000000000 3\n100000000000 12345678\n", "3-2000000000|3-20000000000|12345678-100000000000"},
+	{"points between thousands", "1;1.000\n1.000;2.0\n", "1-1.000|2-1.000"},
+	{"pandas without names", ",0,1\n0,1,2\n1,2,10\n2,10,3\n", numbers},
 	{"leading zeros", "007 7\n7 08\n", "7-08|7-007"},
 	{"numbers and words", "a 1\n1 2\n2 3\n3 4\n4 a\n", "1-2|1-a|2-3|3-4|4-a"},
 
@@ -78,6 +80,8 @@ var edgeListCases = []readCase{
 	{"a header of nouns", "person,friend\nann,bob\nbob,cy\ncy,di\n", people},
 	{"a header of twins", "geneA\tgeneB\nann\tbob\nbob\tcy\ncy\tdi\n", people},
 	{"a header over a weight", "who,whom,times\nann,bob,1\nbob,cy,2\ncy,di,3\n", people},
+	{"nouns after another column", "since,friend,person\nMay,ann,bob\nMay,bob,cy\nJune,cy,di\n", people},
+	{"a header's words as an edge", "go to\nfrom to\ngo home\n", "from-to|go-home|go-to"},
 	{"names like a header", "node1 node2\nnode3 node4\n", "node1-node2|node3-node4"},
 	{"letters", "a b\nc d\n", "a-b|c-d"},
 	{"names with spaces", "Ann Lee,Bob Ray\nBob Ray,Cy\nDi Fox,\n", "Ann Lee-Bob Ray|Bob Ray-Cy|Di Fox"},
@@ -98,6 +102,9 @@ var edgeListCases = []readCase{
 	{"counts on top", "13 12\n" + longPath, "error: line 1: \"13 12\" could be a header or data"},
 	{"a total", longPath + "Total 12\n", "error: line 13: the names here are not numbers"},
 	{"a missing source", "1,2\n,3\n", "error: line 2: \" 3\" lacks one end"},
+	{"a missing first source", "id_1,id_2\n,3\n1,2\n", "error: line 2: \" 3\" lacks one end"},
+	{"an error in the first row", "id_1,id_2\n#N/A,3\n1,2\n2,3\n", "error: line 2: \"#N/A\" stands where"},
+	{"an empty column", "source,target\n1,\n2,\n", "error: it holds no edges"},
 	{"a missing target", "1\t2\t1\n2\t3\t1\n3\t\t1\n", "error: line 3: \"3  1\" lacks one end"},
 	{"NA", "1,2\n2,3\n3,NA\n", "error: line 3: \"NA\" stands where"},
 	{"a spreadsheet's error", "1,2\n2,3\n#N/A,1\n", "error: line 3: \"#N/A\" stands where"},
@@ -135,6 +142,22 @@ func TestOptionsSettleAmbiguity(t *testing.T) {
 func TestDroppedIsCounted(t *testing.T) {
 	n, err := read("% asym positive\n1 2 5\n2 1 3\n3 3 1\n2 3 1\n", graphio.Options{})
 	expect(t, "input: dropped 4 directions, 4 weights, 1 repeated edge and 1 self-loop", err, func() string { return strings.Join(n.Notes, "\n") })
+}
+
+func TestGuessesAndLookAlikesAreNoted(t *testing.T) {
+	for text, want := range map[string]string{
+		"source,target\nann,bob\n":                   "",
+		"Friends\nin May\nsource,target\nann,bob\n":  "input: took lines 1 to 3 as a title and a header",
+		"who,whom,times\nann,bob,1\n":                `input: took line 1, "who whom times", as a header|input: took the columns "who" and "whom" as the edges' ends: --columns picks others`,
+		"source,target\nAnn Lee,bob\nann  lee.,cy\n": `input: "Ann Lee" and "ann  lee." count as different nodes: spell them alike if they are one`,
+	} {
+		n, err := read(text, graphio.Options{})
+		expect(t, want, err, func() string { return strings.Join(n.Notes, "|") })
+	}
+	labels := tempFile(t, "node,group\nann,Red\nbob,red\nanne,blue\n")
+	n, err := read("source,target\nann,bob\n", graphio.Options{Labels: labels})
+	expect(t, `: added 1 isolated node that the graph's file does not name, such as "anne": "Red" and "red" count as different labels: spell them alike if they are one`,
+		err, func() string { return strings.ReplaceAll(strings.Join(n.Notes, ""), labels, "") })
 }
 
 func TestWrittenGraphReadsBack(t *testing.T) {

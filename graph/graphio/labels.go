@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/cavity/cavity/graph"
 )
 
@@ -98,17 +96,14 @@ type labelRow struct{ node, label, line uint32 }
 // readLabels reads a labels file, and adds the nodes that only it names.
 func (n *Network) readLabels(path, column string) (labels *Labels, err error) {
 	err = withFile(path, func(r io.Reader, name string) error {
-		before := n.Graph.Nodes()
 		table, err := readLabelTable(r, column)
 		if err == nil {
-			labels, err = n.assign(table)
+			labels, err = n.assign(table, name)
 		}
 		if err != nil {
 			return inFile(name, err)
 		}
-		if added := n.Graph.Nodes() - before; added > 0 {
-			n.note("%s: added %s that the graph's file does not name", name, english.Plural(added, "isolated node", ""))
-		}
+		n.noteLookAlikes(name, "labels", Names{texts: labels.Classes})
 		return nil
 	})
 	return labels, err

@@ -13,7 +13,7 @@ const (
 	weightWords = "weight weights w value count strength score"
 	otherWords  = "index unnamed0 edge edgeid time timestamp date year type " + weightWords
 	// nodeWords name columns of nodes, but might name nodes too.
-	nodeWords = "node vertex id name user person friend follower followee following actor author coauthor " +
+	nodeWords = "node vertex name user person friend follower followee following actor author coauthor " +
 		"ego alter parent child employee manager item page gene protein character word left right"
 )
 
@@ -101,14 +101,18 @@ func findHeader(sample []sampleRow, options Options) int {
 		if len(options.Columns) == 2 && columnAt(options.Columns[0]) < 0 && columnNamed(r.cells, options.Columns[0]) >= 0 {
 			return at
 		}
-		if _, _, ok := directedColumns(r.cells); ok && !slices.ContainsFunc(top[:at], isNumberPair) {
+		// In a network of words, "from to" is an edge like those above it.
+		isData := func(above sampleRow) bool {
+			return isNumberPair(above) || !above.marked && len(above.cells) == len(r.cells) && comesAgain(above, sample[at+1:])
+		}
+		if _, _, ok := directedColumns(r.cells); ok && !slices.ContainsFunc(top[:at], isData) {
 			return at
 		}
 	}
 	if options.Header == "yes" {
 		return slices.IndexFunc(top, func(r sampleRow) bool { return len(r.cells) >= 2 && !r.marked })
 	}
-	if first := slices.IndexFunc(top, func(r sampleRow) bool { return isNumber(r.cell(0)) && (len(r.cells) == 1 || isNumberPair(r)) }); first >= 0 {
+	if first := slices.IndexFunc(top, beginsNumbers); first >= 0 {
 		body := sample[first:]
 		if mostlyNumbers(body, 0) && mostlyNumbers(body, 1) && !slices.ContainsFunc(top[:first], func(r sampleRow) bool { return isEdgeOf(r, sample) }) {
 			return first - 1
@@ -124,14 +128,28 @@ func findHeader(sample []sampleRow, options Options) int {
 
 func isNumberPair(r sampleRow) bool { return isNumber(r.cell(0)) && isNumber(r.cell(1)) }
 
+// beginsNumbers reports whether a row is a numbered node or an edge between two, even one that has
+// lost an end. The header that pandas gives unnamed columns is not.
+func beginsNumbers(r sampleRow) bool {
+	if isMissing(r.cell(0)) {
+		return isNumber(r.cell(1)) && (r.cell(1) != "0" || r.cell(2) != "1")
+	}
+	return isNumber(r.cell(0)) && (len(r.cells) == 1 || isNumberPair(r))
+}
+
 // isEdgeOf reports whether a row above numbers is an edge all the same: it has two names, of which
 // the first is a number or one comes again.
 func isEdgeOf(r sampleRow, sample []sampleRow) bool {
 	if r.marked || len(r.cells) < 2 || r.cells[0] == "" || len(r.cells) > max(2, len(sample[len(sample)-1].cells)) {
 		return false
 	}
-	return isNumber(r.cells[0]) || slices.ContainsFunc(sample, func(other sampleRow) bool {
-		return other.line != r.line && !slices.Equal(other.cells, r.cells) && sharesName(r, other, strings.Clone)
+	return isNumber(r.cells[0]) || comesAgain(r, sample)
+}
+
+// comesAgain reports whether a different row has one of this row's two names.
+func comesAgain(r sampleRow, others []sampleRow) bool {
+	return slices.ContainsFunc(others, func(other sampleRow) bool {
+		return !slices.Equal(other.cells, r.cells) && sharesName(r, other, strings.Clone)
 	})
 }
 
@@ -150,8 +168,17 @@ func isUnlike(r sampleRow, body []sampleRow) bool {
 		return len(body) > 0 && len(body[0].cell(0)) > 1 && isOneOf(keyword(r.cell(0)+r.cell(1)), "uv ij ab xy")
 	}
 	_, _, twins := twinColumns(r.cells)
-	isNodeWord := func(cell string) bool { return isOneOf(strings.TrimSuffix(keyword(cell), "id"), nodeWords) }
-	return twins && len(body) > 0 || isNodeWord(r.cell(0)) && isNodeWord(r.cell(1))
+	return twins && len(body) > 0 || len(nodeColumns(r.cells)) >= 2
+}
+
+// nodeColumns returns the columns that are named like person, or friend_id.
+func nodeColumns(header []string) (columns []int) {
+	for column, name := range header {
+		if isOneOf(strings.TrimSuffix(keyword(name), "id"), nodeWords) {
+			columns = append(columns, column)
+		}
+	}
+	return columns
 }
 
 // sharesName reports whether two rows' first two fields meet, once each is passed through a function.
@@ -170,7 +197,7 @@ func sharesName(a, b sampleRow, through func(string) string) bool {
 func stem(name string) string { return strings.TrimRight(name, "0123456789") }
 
 // edgeColumns returns the two columns that hold an edge's ends: those asked for, those that the
-// header names as such, or the first two that it does not name as something else.
+// header names as such or as nodes, or the first two that it does not name as something else.
 func edgeColumns(header, asked []string) (source, target int, err error) {
 	if asked != nil {
 		var columns [2]int
@@ -192,6 +219,9 @@ func edgeColumns(header, asked []string) (source, target int, err error) {
 	}
 	if header == nil {
 		return 0, 1, nil
+	}
+	if nouns := nodeColumns(header); len(nouns) == 2 && nouns[0] > 0 {
+		return nouns[0], nouns[1], nil
 	}
 	var free []int
 	for column, name := range header {

@@ -115,7 +115,8 @@ func cleanName(name []byte) []byte {
 		return norm.NFC.Bytes(name)
 	}
 	whole, fraction, found := bytes.Cut(name, []byte("."))
-	if _, plain := plainNumber(whole); !found || !plain || len(fraction) == 0 {
+	// 1.000 is a thousand in much of the world.
+	if _, plain := plainNumber(whole); !found || !plain || len(fraction) == 0 || len(fraction) == 3 && len(whole) <= 3 {
 		return name
 	}
 	if len(bytes.Trim(fraction, "0")) == 0 {
@@ -126,6 +127,24 @@ func cleanName(name []byte) []byte {
 		return strconv.AppendInt(nil, int64(value), 10)
 	}
 	return name
+}
+
+// lookAlikes returns two names that a person would take for one, or "" if there are none.
+func (n Names) lookAlikes() (string, string) {
+	const mostTyped = 20_000 // more names than this come from a program
+	if len(n.texts) == 0 || n.Len() > mostTyped {
+		return "", ""
+	}
+	seen := make(map[string]string, n.Len())
+	for node := range n.Len() {
+		name := n.Name(node)
+		plain := strings.TrimSuffix(strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(name))), " "), ".")
+		if twin, ok := seen[plain]; ok {
+			return twin, name
+		}
+		seen[plain] = name
+	}
+	return "", ""
 }
 
 // compareNames puts whole numbers of any length first, in numeric order.

@@ -50,6 +50,12 @@ func (n *Network) note(format string, args ...any) {
 	n.Notes = append(n.Notes, fmt.Sprintf(format, args...))
 }
 
+func (n *Network) noteLookAlikes(file, kind string, names Names) {
+	if a, b := names.lookAlikes(); a != "" {
+		n.note("%s: %s and %s count as different %s: spell them alike if they are one", file, excerpt(a), excerpt(b), kind)
+	}
+}
+
 // complete does what the options ask for, once the graph's own file is read.
 func (n *Network) complete(name string, options Options) error {
 	if n.Names.Len() == 0 {
@@ -73,6 +79,9 @@ func (n *Network) complete(name string, options Options) error {
 		if n.Known, err = n.readLabels(options.Known, ""); err != nil {
 			return err
 		}
+	}
+	if !n.declared {
+		n.noteLookAlikes(name, "nodes", n.Names)
 	}
 	before := n.Graph.Nodes()
 	if options.LargestComponent {
