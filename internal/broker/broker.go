@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/cavity/cavity/internal/retry"
 	"github.com/cavity/cavity/schemas"
@@ -46,16 +47,18 @@ type Config struct {
 type Broker struct {
 	Orders, Jobs, Results *Queue
 
-	js      jetstream.JetStream
-	config  Config
-	bucket  jetstream.KeyValue
-	ackWait atomic.Int64
+	js         jetstream.JetStream
+	config     Config
+	bucket     jetstream.KeyValue
+	ackWait    atomic.Int64
+	chunkReads *semaphore.Weighted
+	slots      slotCount
 }
 
 // Open creates whatever the server lacks.
 func Open(ctx context.Context, js jetstream.JetStream, config Config) (*Broker, error) {
-	b := &Broker{js: js, config: config}
-	b.Orders, b.Jobs, b.Results = &Queue{b: b, name: schemas.Orders}, &Queue{b: b, name: schemas.Jobs}, &Queue{b: b, name: schemas.Results}
+	b := &Broker{js: js, config: config, chunkReads: semaphore.NewWeighted(maxRequests)}
+	b.Orders, b.Jobs, b.Results = b.newQueue(schemas.Orders), b.newQueue(schemas.Jobs), b.newQueue(schemas.Results)
 	var err error
 	for _, q := range b.Queues() {
 		if q.stream, q.consumer, err = q.ensure(ctx); err != nil {

@@ -51,7 +51,7 @@ func serve(t *testing.T, b *broker.Broker, handle func(context.Context, *broker.
 
 func TestPayloadsOfAnySizeArriveWholeAndLeave(t *testing.T) {
 	b, servers := open(t, broker.Config{})
-	const fits = 8<<20 - 1<<10
+	const fits = 4<<20 - 1<<10
 	for _, size := range []int{1, fits, fits + 1, 2 * fits} {
 		payload := noise(size)
 		publish(t, b.Jobs, payload, nats.Header{"Part": {"0"}}, nats.Header{"Part": {"1"}})
@@ -94,7 +94,7 @@ func TestAFullQueueWaitsAndDropsNothing(t *testing.T) {
 
 func TestSweepRemovesOnlyOrphans(t *testing.T) {
 	b, servers := open(t, broker.Config{AckWait: 200 * time.Millisecond})
-	payload := noise(9 << 20)
+	payload := noise(5 << 20)
 	publish(t, b.Jobs, payload)
 	js, _ := servers.JetStream(t.Context())
 	if _, err := js.Publish(t.Context(), schemas.Jobs.ChunkPrefix()+key.String()+".killed.0", []byte("x")); err != nil {
@@ -181,7 +181,7 @@ func TestStoppingDrainsThenReturns(t *testing.T) {
 func TestAbortEndsOneExperiment(t *testing.T) {
 	b, servers := open(t, broker.Config{})
 	publish(t, b.Jobs, []byte("running"))
-	publish(t, b.Jobs, noise(9<<20))
+	publish(t, b.Jobs, noise(5<<20))
 	if err := b.Jobs.Publish(t.Context(), schemas.Key{Experiment: "a", Point: 1}, []byte("other")); err != nil {
 		t.Fatal(err)
 	}

@@ -66,9 +66,10 @@ func (q *Queue) Next(ctx context.Context) (*Message, error) {
 
 // pull asks once for a message, and returns nil if none came.
 func (q *Queue) pull(ctx context.Context) (jetstream.Msg, error) {
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
+	if err := q.pulls.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
+	defer q.pulls.Release(1)
 	// A server that restarts forgets the request.
 	reconnected := q.b.js.Conn().StatusChanged(nats.CONNECTED)
 	defer q.b.js.Conn().RemoveStatusListener(reconnected)
@@ -148,6 +149,10 @@ func (m *Message) readChunks(ctx context.Context, size int64) ([]byte, error) {
 }
 
 func (q *Queue) readChunk(ctx context.Context, subject string) ([]byte, error) {
+	if err := q.b.chunkReads.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer q.b.chunkReads.Release(1)
 	// Any replica may answer, and one may lag behind the leader.
 	const tries, lag = 4, 100 * time.Millisecond
 	for range tries {

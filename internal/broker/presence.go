@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -75,6 +76,29 @@ func (b *Broker) LargestWorker(ctx context.Context) (int64, error) {
 		most = max(most, w.Memory)
 	}
 	return most, err
+}
+
+type slotCount struct {
+	sync.Mutex
+	total   int
+	counted time.Time
+}
+
+// Slots returns how many jobs the workers can run at once, as of a pulse ago at most.
+func (b *Broker) Slots(ctx context.Context) (int, error) {
+	b.slots.Lock()
+	defer b.slots.Unlock()
+	if time.Since(b.slots.counted) > b.Pulse() {
+		workers, err := b.Workers(ctx)
+		if err != nil {
+			return 0, err
+		}
+		b.slots.total, b.slots.counted = 0, time.Now()
+		for _, w := range workers {
+			b.slots.total += w.Slots
+		}
+	}
+	return b.slots.total, nil
 }
 
 // Lead waits until no other process leads under the name, and then calls work. The context of work

@@ -15,14 +15,18 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/cavity/cavity/internal/retry"
 	"github.com/cavity/cavity/schemas"
 )
 
 const (
-	// maxMessage is the most that NATS recommends. Its default limit is 1 MiB, and counts headers too.
-	maxMessage, headerRoom = 8 << 20, 1 << 10
+	// maxMessage holds a graph of the figures. NATS's default limit is 1 MiB, and counts headers too.
+	maxMessage, headerRoom = 4 << 20, 1 << 10
+	// maxRequests is how many messages a process asks of each queue at once, and how many chunks of
+	// all. NATS disconnects a client for which over 64 MiB wait to be sent.
+	maxRequests = 4
 	// maxPayload keeps the offsets of Arrow's lists within 32 bits.
 	maxPayload = 8<<30 - 1
 )
@@ -36,6 +40,11 @@ type Queue struct {
 	stream   jetstream.Stream
 	consumer jetstream.Consumer
 	limit    atomic.Int64
+	pulls    *semaphore.Weighted
+}
+
+func (b *Broker) newQueue(name schemas.Queue) *Queue {
+	return &Queue{b: b, name: name, pulls: semaphore.NewWeighted(maxRequests)}
 }
 
 // CheckSize returns an error if a payload of this size can never pass through the queue.
@@ -161,15 +170,6 @@ func Queued(ctx context.Context, experiment string, queues ...*Queue) (map[schem
 		}
 	}
 	return keys, nil
-}
-
-// Takers returns how many messages the services can work on at once.
-func (q *Queue) Takers(ctx context.Context) (int, error) {
-	info, err := q.consumer.Info(ctx)
-	if err != nil {
-		return 0, err
-	}
-	return info.NumWaiting + info.NumAckPending, nil
 }
 
 // Purge removes an experiment's messages from some queues.

@@ -23,8 +23,8 @@ func (s site) serveNATS(ctx context.Context, endpoint Endpoint, ready func()) er
 		// would refuse to reopen them once the disk has filled.
 		JetStreamMaxStore:  1 << 50,
 		JetStreamMaxMemory: 1 << 30,
-		// The most that NATS recommends. A graph that fits one message is spared its chunks.
-		MaxPayload: 8 << 20,
+		// A graph that fits one message is spared its chunks.
+		MaxPayload: 4 << 20,
 		NoSigs:     true,
 	})
 	if err != nil {

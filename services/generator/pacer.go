@@ -68,7 +68,7 @@ func (p *pacer) take(ctx context.Context, jobs int) error {
 }
 
 func (p *pacer) measure(ctx context.Context) error {
-	takers, err := p.broker.Jobs.Takers(ctx)
+	slots, err := p.broker.Slots(ctx)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (p *pacer) measure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.workers = max(takers, 1)
+	p.workers = max(slots, 1)
 	turn := min(max(time.Duration(p.slowest.Load()), shortestTurn), longestTurn)
 	jobsInTurn := min(max(int(turn.Seconds()/p.definition.GraphSeconds), 1), mostJobsInTurn)
 	// Each worker has one job in hand, and one on its way from a generator.
