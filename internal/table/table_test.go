@@ -12,7 +12,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"pgregory.net/rapid"
 
@@ -152,6 +154,25 @@ func TestAnEndlessQueryStopsWithItsReader(t *testing.T) {
 	reader.Close()
 	if err := table.Query(t.Context(), writer, table.CSV, testenv.ClickHouse(t), "SELECT number FROM system.numbers"); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestASlowQueryOutlastsTheDriversReadTimeout(t *testing.T) {
+	servers := testenv.Servers(t)
+	if _, err := servers.ClickHouse(t.Context(), connect.Writer); err != nil {
+		t.Fatal(err)
+	}
+	endpoint, _ := embedded.ReadEndpoint(servers.Data(), embedded.ClickHouse)
+	conn, err := clickhouse.Open(&clickhouse.Options{
+		Addr: []string{endpoint.Address}, ReadTimeout: 100 * time.Millisecond,
+		Auth: clickhouse.Auth{Username: embedded.Writer, Password: endpoint.Passwords[embedded.Writer]},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	if err := table.Query(t.Context(), io.Discard, table.CSV, conn, "SELECT sleep(0.5)"); err != nil {
+		t.Error(err)
 	}
 }
 
