@@ -34,9 +34,11 @@ func (r *reader) grid(g *Grid) decoder {
 		"q": into(&g.Q, r.countAxis(sbm.MaxGroups)),
 		"c": into(&g.C, r.axis),
 		"epsilon": func(node ast.Node) (err error) {
-			word, _ := text(node)
-			if g.Epsilon, g.Coloring = nil, word == "coloring"; !g.Coloring {
-				g.Epsilon, err = r.axis(node)
+			if g.Epsilon, g.Coloring = nil, isWord(node, "coloring"); g.Coloring {
+				return nil
+			}
+			if g.Epsilon, err = r.axis(node); err != nil && node.Type() == ast.StringType {
+				return fmt.Errorf("%w, or the word coloring", err)
 			}
 			return err
 		},

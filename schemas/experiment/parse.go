@@ -45,7 +45,7 @@ func Parse(source Source) (*Experiment, error) {
 func (r *reader) experiment(e *Experiment) decoder {
 	return r.mapping(map[string]decoder{
 		"name":           into(&e.Name, text),
-		"description":    into(&e.Description, text),
+		"description":    into(&e.Description, optionalText),
 		"seed":           into(&e.Seed, seed),
 		"model":          r.grid(&e.Model),
 		"files":          into(&e.Files, listOf(r, r.graphFile)),
@@ -108,7 +108,7 @@ func (r *reader) graphFile(node ast.Node) (f File, err error) {
 }
 
 func graphCount(node ast.Node) (int, error) {
-	if s, _ := text(node); s == "forever" {
+	if isWord(node, "forever") {
 		return Forever, nil
 	}
 	graphs, err := count(MaxGraphs)(node)

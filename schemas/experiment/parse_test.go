@@ -78,6 +78,13 @@ func TestSetChangesOnlyItsKey(t *testing.T) {
 	}
 }
 
+func TestWordsAreReadInAnyCase(t *testing.T) {
+	e, _ := parseText(t, twoGroups, "model.epsilon=Coloring", "model.delta=0", "graphs=FOREVER", "keep_marginals=Forever", "marginals=Best")
+	if !e.Model.Coloring || e.Graphs != Forever || e.KeepMarginals != 0 || e.Marginals != BestMarginals {
+		t.Errorf("got %+v", e)
+	}
+}
+
 func TestFilesAsEditorsSaveThem(t *testing.T) {
 	want, _ := parseText(t, twoGroups)
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(twoGroups)
@@ -87,6 +94,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 		"CRLF":            strings.ReplaceAll(twoGroups, "\n", "\r\n"),
 		"trailing spaces": strings.ReplaceAll(twoGroups, "\n", "  \n\n"),
 		"no-break spaces": strings.ReplaceAll(twoGroups, " ", "\u00a0"),
+		"no description":  twoGroups + "description:\n",
 		"document marks":  "# a comment\n---\n" + twoGroups + "...\n",
 		"anchors":         strings.NewReplacer("graphs: 4", "graphs: &four 4", "restarts: 4", "restarts: *four").Replace(twoGroups),
 	} {
@@ -115,6 +123,7 @@ func TestBadExperimentsAreRefusedWithTheirPlace(t *testing.T) {
 		{text: edit("q: 2", "q: 2.5"), want: "test.yaml:5: model.q: 2.5 is out of range"},
 		{text: edit("  n: 100000\n", ""), want: "model.n is missing"},
 		{text: edit("planted", "plante"), want: `"plante" is not one of [random prior planted uniform]`},
+		{text: edit("{from: 0, to: 5, step: 0.25}", "colouring"), want: "or the word coloring"}, //nolint:misspell // as users spell it
 		{text: edit("graphs: 4", "graphs: 0"), want: "or the word forever"},
 		{text: twoGroups + "---\n" + twoGroups, want: "a second YAML document"},
 		{text: twoGroups + "plots:\n  - {x: epsilon, y: overlap}\n  - {x: c, why: overlap}\n", want: "test.yaml:19: plots: unknown field"},

@@ -27,6 +27,18 @@ func text(node ast.Node) (string, error) {
 	return "", errors.New("expected a single value")
 }
 
+func optionalText(node ast.Node) (string, error) {
+	if node.Type() == ast.NullType {
+		return "", nil
+	}
+	return text(node)
+}
+
+func isWord(node ast.Node, word string) bool {
+	s, _ := text(node)
+	return strings.EqualFold(s, word)
+}
+
 func number(node ast.Node) (float64, error) {
 	s, err := text(node)
 	if err != nil {
@@ -94,7 +106,7 @@ func word[T ~string](allowed ...T) func(ast.Node) (T, error) {
 func duration(node ast.Node) (time.Duration, error) {
 	const day, longest = 24 * time.Hour, 10_000
 	s, err := text(node)
-	if err != nil || s == "forever" {
+	if err != nil || isWord(node, "forever") {
 		return 0, err
 	}
 	d, err := time.ParseDuration(s)
