@@ -5,20 +5,18 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"strconv"
-	"strings"
 
-	"github.com/nats-io/nats-server/v2/server/sysmem"
+	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-// Memory returns the bytes of the machine's memory, or of the container's if that has a limit.
+// Memory returns the bytes of the machine's memory, or the limit that a container, systemd or a
+// batch scheduler has set.
 func Memory() int64 {
-	total := sysmem.Memory()
-	text, _ := os.ReadFile("/sys/fs/cgroup/memory.max") // absent or "max" where there is no limit
-	if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
-		return min(total, limit)
+	total, _ := memlimit.FromSystem() // known on Linux and macOS
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		total = min(total, limit)
 	}
-	return total
+	return int64(total)
 }
 
 // ProcessName tells this process from all others that may share its servers.
