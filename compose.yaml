@@ -47,6 +47,7 @@ services:
     ports: ["127.0.0.1:9000:9000", "127.0.0.1:8123:8123"]
     volumes:
       - clickhouse:/var/lib/clickhouse
+      - ./deploy/clickhouse-logs.xml:/etc/clickhouse-server/config.d/cavity.xml:ro
       - ./deploy/clickhouse-users.xml:/etc/clickhouse-server/users.d/cavity.xml:ro
     ulimits:
       nofile: 262144

@@ -110,7 +110,7 @@ func (f *pipelineFlags) setUp(ctx context.Context, log *slog.Logger, what string
 	if !f.wait {
 		return try()
 	}
-	return retry.Do(ctx, log, "set up "+what, try, store.ErrNewer)
+	return retry.Do(ctx, log, "set up "+what, try, store.ErrNewer, store.ErrOldServer)
 }
 
 func (f *pipelineFlags) openBroker(ctx context.Context, servers *connect.Servers, log *slog.Logger) (b *broker.Broker, err error) {

@@ -10,15 +10,17 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/proto"
 
 	"github.com/cavity/cavity/schemas/migrations"
 )
 
 // Errors that callers tell apart.
 var (
-	ErrEmpty    = errors.New("nothing is stored yet: start with `cavity run quickstart`")
-	ErrNewer    = errors.New("the store was written by a newer cavity")
-	ErrNotFound = errors.New("not found")
+	ErrEmpty     = errors.New("nothing is stored yet: start with `cavity run quickstart`")
+	ErrNewer     = errors.New("the store was written by a newer cavity")
+	ErrOldServer = errors.New("the views need ClickHouse 25.8 or later")
+	ErrNotFound  = errors.New("not found")
 )
 
 // Store is a ClickHouse database with cavity's tables. It is safe for concurrent use.
@@ -44,6 +46,13 @@ func (s *Store) Migrate(ctx context.Context) error {
 	version, err := s.version(ctx)
 	if err != nil {
 		return err
+	}
+	server, err := s.conn.ServerVersion()
+	if err != nil {
+		return err
+	}
+	if !proto.CheckMinVersion(proto.Version{Major: 25, Minor: 8}, server.Version) {
+		return fmt.Errorf("%w, and the server has %s: upgrade it", ErrOldServer, server.Version)
 	}
 	for _, statements := range migrations.All()[version:] {
 		version++

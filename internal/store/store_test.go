@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/proto"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cavity/cavity/internal/testenv"
@@ -245,9 +247,18 @@ func testDelete(t *testing.T, db *Store) {
 	}
 }
 
+type oldServer struct{ driver.Conn }
+
+func (oldServer) ServerVersion() (*driver.ServerVersion, error) {
+	return &driver.ServerVersion{Version: proto.Version{Major: 25, Minor: 3, Patch: 1}}, nil
+}
+
 func TestFormatVersions(t *testing.T) {
 	t.Parallel()
 	ctx, db := t.Context(), New(testenv.ClickHouse(t))
+	if err := New(oldServer{db.conn}).Migrate(ctx); !errors.Is(err, ErrOldServer) || !strings.Contains(err.Error(), "25.3.1") {
+		t.Errorf("an old server gives %v", err)
+	}
 	if err := db.Check(ctx); !errors.Is(err, ErrEmpty) {
 		t.Errorf("an empty store gives %v", err)
 	}
