@@ -4,7 +4,8 @@
 //	go run ./bench [SECTION ...]
 //
 // MODENET names MODE-NET's binary, and PYTHON an interpreter that has igraph and graph-tool. A peer
-// that is not named is left out of the table.
+// that is not named is left out of the table. NETWORKS names a folder of the public networks that
+// networks.go lists.
 package main
 
 import (
@@ -30,6 +31,7 @@ var sections = []struct {
 	{"general", (*bench).generalMatrices},
 	{"infer", (*bench).wholeInference},
 	{"fit", (*bench).learning},
+	{"networks", (*bench).networks},
 	{"files", (*bench).generatingAndReading},
 	{"threads", (*bench).threads},
 	{"scale", (*bench).scaling},
