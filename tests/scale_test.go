@@ -24,6 +24,11 @@ func (c *cluster) startWorkers(count int) (workers []*process) {
 	return workers
 }
 
+// awaitEnd waits for a generator to see an experiment through. Asking the store would take CPU time.
+func (p *process) awaitEnd() {
+	testenv.Eventually(p.site.t, "the experiment has ended", func() bool { return strings.Contains(p.output(), "has ended") })
+}
+
 // equalJobs writes an experiment whose runs all take the same number of steps.
 func (s *site) equalJobs(name string, nodes, steps, graphs int) (file string) {
 	s.write(name+".yaml", fmt.Sprintf("name: %s\nmodel: {n: %d, q: 2, c: 3, epsilon: 3.47, delta: 0}\ngraphs: %d\nmarginals: none\n"+
@@ -53,20 +58,22 @@ func TestThirtyTwoWorkersShareTheQueueEvenly(t *testing.T) {
 
 // BenchmarkTwoWorkersAgainstOne needs two idle cores. Its jobs are nearly all belief propagation.
 func BenchmarkTwoWorkersAgainstOne(b *testing.B) {
-	const graphs = 24
-	var seconds [3]float64
+	const graphs = 40
+	var seconds, solving [3]float64
 	for b.Loop() {
 		for _, workers := range []int{1, 2} {
 			c := newCluster(b, 1)
 			c.site = c.with("CAVITY_ACK_WAIT=10s")
-			services := append(c.startWorkers(workers), c.start("generator", "--workers=1"), c.start("analyzer"))
+			generator := c.start("generator", "--workers=1")
+			services := append(c.startWorkers(workers), generator, c.start("analyzer"))
 			for _, service := range services {
 				testenv.Eventually(b, "a service is healthy", service.healthy)
 			}
 			c.run("submit", c.equalJobs("scaling", 100_000, 1000, graphs))
 			start := time.Now()
-			c.awaitDone("scaling")
+			generator.awaitEnd()
 			seconds[workers] += time.Since(start).Seconds()
+			solving[workers] += rows[struct{ Seconds float64 }](c.site, "select sum(seconds) as Seconds from runs")[0].Seconds
 			for _, service := range services {
 				service.stop()
 			}
@@ -75,6 +82,9 @@ func BenchmarkTwoWorkersAgainstOne(b *testing.B) {
 	b.ReportMetric(float64(graphs*b.N)/seconds[1], "runs/s-one")
 	b.ReportMetric(float64(graphs*b.N)/seconds[2], "runs/s-two")
 	b.ReportMetric(seconds[1]/seconds[2], "ratio")
+	// These tell idle workers from cores that slow each other down.
+	b.ReportMetric(100*solving[2]/(2*seconds[2]), "%solving-two")
+	b.ReportMetric(solving[2]/solving[1], "slowdown")
 }
 
 // BenchmarkCostOfARun measures what docs/cluster.md sizes a cluster by: the CPU time of each process,
@@ -113,9 +123,7 @@ func measureCosts(b *testing.B, experiment string) {
 		before[name] = cpuSeconds(name)
 	}
 	s.run("submit", "costs.yaml")
-	for !strings.Contains(generator.output(), "has ended") {
-		time.Sleep(50 * time.Millisecond)
-	}
+	generator.awaitEnd()
 	runs := analyzer.metric("cavity_analyzer_runs_total")
 	for name := range pids {
 		b.ReportMetric(1e3*(cpuSeconds(name)-before[name])/runs, "ms-"+name)
