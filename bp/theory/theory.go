@@ -42,6 +42,8 @@ const (
 	negligible = 1e-6
 	// A population whose excess is below this is sure to end at the prior, if that is stable.
 	absorbed = 1e-4
+	// jump is a change of the overlap that no fluctuation gives.
+	jump = 0.02
 )
 
 // ErrRandomSteps is Predict's error for a fixed number of steps from random messages, which are
@@ -160,7 +162,14 @@ func atFixedPoint(ctx context.Context, model sbm.Model, options Options) (Predic
 		prediction.Generations = length
 		prediction.Converged = prediction.within(options.Tolerance) &&
 			prediction.MarginalOverlapSE <= relativeTolerance*(prediction.MarginalOverlap-chance)+negligible
-		if prediction.Converged || length >= lastGenerations {
+		if prediction.Converged {
+			return prediction, nil
+		}
+		if length >= lastGenerations {
+			// A mean across a jump belongs to neither fixed point, so such a run is taken at its end.
+			if end := average(history[length-2*batches:], 2); math.Abs(end.MarginalOverlap-prediction.MarginalOverlap) > jump {
+				prediction.Overlap, prediction.MarginalOverlap, prediction.FreeEnergy = end.Overlap, end.MarginalOverlap, end.FreeEnergy
+			}
 			return prediction, nil
 		}
 	}
