@@ -48,13 +48,14 @@ skip1:
 	JS    skip3
 
 row4:
-	CMPB   Frame_Prefetch+0(AX), $0x00
-	JE     skip5
-	MOVQ   Frame_Source+0(AX), R9
-	MOVQ   $0x00000008, R10
-	IMUL3Q $0x08, Frame_Q+0(AX), R11
-	CMPQ   R10, R11
-	JGE    skip6
+	CMPB       Frame_Prefetch+0(AX), $0x00
+	JE         skip5
+	PREFETCHT0 2048(DX)
+	MOVQ       Frame_Source+0(AX), R9
+	MOVQ       $0x00000008, R10
+	IMUL3Q     $0x08, Frame_Q+0(AX), R11
+	CMPQ       R10, R11
+	JGE        skip6
 
 group7:
 	MOVL       512(DX), R12
@@ -213,6 +214,7 @@ group17:
 	VMULPS      Y6, Y7, Y7
 	VFMADD231PS (DI)(R9*8), Y1, Y7
 	VMOVUPS     Y7, (DI)(R9*8)
+	PREFETCHT0  2048(DI)(R9*8)
 	VMOVUPS     Y7, (BX)(R9*8)
 	ADDQ        $0x08, R9
 	CMPQ        R9, R10
@@ -324,7 +326,7 @@ DATA x0000007f<>+0(SB)/4, $0x0000007f
 GLOBL x0000007f<>(SB), RODATA|NOPTR, $4
 
 // func settleAVX2(f *Frame, lane int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·settleAVX2(SB), NOSPLIT, $0-16
 	MOVQ         f+0(FP), AX
 	MOVQ         lane+8(FP), CX
@@ -336,6 +338,7 @@ TEXT ·settleAVX2(SB), NOSPLIT, $0-16
 	ADDQ         CX, DX
 	SUBQ         AX, DX
 	VMOVUPS      (DX), Y0
+	PREFETCHT0   2048(DX)
 	VBROADCASTSS Frame_ThetaBase+0(AX), Y1
 	VCVTDQ2PS    Y0, Y2
 	VBROADCASTSS Frame_ThetaSlope+0(AX), Y3
@@ -421,21 +424,22 @@ skip27:
 	JGE          skip29
 
 group30:
-	VMOVUPS Frame_Mantissas+0(CX)(BX*8), Y5
-	VMULPS  Y2, Y5, Y5
-	VSUBPS  (DX)(BX*8), Y5, Y6
-	VANDPS  Y4, Y6, Y6
-	VMAXPS  Y6, Y3, Y3
-	VMOVUPS Y5, (DX)(BX*8)
-	VMULPS  Y0, Y5, Y5
-	VADDPS  Frame_Counts+0(CX)(BX*8), Y5, Y6
-	VMOVUPS Y6, Frame_Counts+0(CX)(BX*8)
-	VMULPS  Y1, Y5, Y5
-	VADDPS  Frame_Masses+0(CX)(BX*8), Y5, Y5
-	VMOVUPS Y5, Frame_Masses+0(CX)(BX*8)
-	ADDQ    $0x08, BX
-	CMPQ    BX, AX
-	JL      group30
+	VMOVUPS    Frame_Mantissas+0(CX)(BX*8), Y5
+	VMULPS     Y2, Y5, Y5
+	VSUBPS     (DX)(BX*8), Y5, Y6
+	VANDPS     Y4, Y6, Y6
+	VMAXPS     Y6, Y3, Y3
+	VMOVUPS    Y5, (DX)(BX*8)
+	PREFETCHT0 2048(DX)(BX*8)
+	VMULPS     Y0, Y5, Y5
+	VADDPS     Frame_Counts+0(CX)(BX*8), Y5, Y6
+	VMOVUPS    Y6, Frame_Counts+0(CX)(BX*8)
+	VMULPS     Y1, Y5, Y5
+	VADDPS     Frame_Masses+0(CX)(BX*8), Y5, Y5
+	VMOVUPS    Y5, Frame_Masses+0(CX)(BX*8)
+	ADDQ       $0x08, BX
+	CMPQ       BX, AX
+	JL         group30
 
 skip29:
 	VMULPS  Y0, Y3, Y0
@@ -765,6 +769,7 @@ TEXT ·absorbAVX2Q2(SB), NOSPLIT, $0-16
 row50:
 	CMPB       Frame_Prefetch+0(AX), $0x00
 	JE         skip51
+	PREFETCHT0 2048(DX)
 	MOVQ       Frame_Source+0(AX), R9
 	MOVL       512(DX), R10
 	PREFETCHT0 (R9)(R10*4)
@@ -814,9 +819,11 @@ skip51:
 	VMULPS       Y4, Y1, Y1
 	VFMADD231PS  (DI), Y3, Y1
 	VMOVUPS      Y1, (DI)
+	PREFETCHT0   2048(DI)
 	VMULPS       Y4, Y2, Y2
 	VFMADD231PS  64(DI), Y3, Y2
 	VMOVUPS      Y2, 64(DI)
+	PREFETCHT0   2112(DI)
 	IMUL3Q       $0x40, Frame_Q+0(AX), R9
 	ADDQ         R9, DI
 
@@ -879,7 +886,7 @@ skip49:
 	RET
 
 // func settleAVX2Q2(f *Frame, lane int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·settleAVX2Q2(SB), NOSPLIT, $0-16
 	MOVQ         f+0(FP), AX
 	MOVQ         lane+8(FP), CX
@@ -891,6 +898,7 @@ TEXT ·settleAVX2Q2(SB), NOSPLIT, $0-16
 	ADDQ         CX, DX
 	SUBQ         AX, DX
 	VMOVUPS      (DX), Y0
+	PREFETCHT0   2048(DX)
 	VBROADCASTSS Frame_ThetaBase+0(AX), Y1
 	VCVTDQ2PS    Y0, Y2
 	VBROADCASTSS Frame_ThetaSlope+0(AX), Y3
@@ -979,6 +987,7 @@ TEXT ·settleAVX2Q2(SB), NOSPLIT, $0-16
 	VANDPS       Y6, Y7, Y7
 	VMAXPS       Y7, Y5, Y5
 	VMOVUPS      Y3, (DX)
+	PREFETCHT0   2048(DX)
 	VMULPS       Y0, Y3, Y3
 	VADDPS       Frame_Counts+0(CX), Y3, Y7
 	VMOVUPS      Y7, Frame_Counts+0(CX)
@@ -990,6 +999,7 @@ TEXT ·settleAVX2Q2(SB), NOSPLIT, $0-16
 	VANDPS       Y6, Y3, Y3
 	VMAXPS       Y3, Y5, Y5
 	VMOVUPS      Y2, 64(DX)
+	PREFETCHT0   2112(DX)
 	VMULPS       Y0, Y2, Y2
 	VADDPS       Frame_Counts+64(CX), Y2, Y3
 	VMOVUPS      Y3, Frame_Counts+64(CX)
@@ -1234,6 +1244,7 @@ TEXT ·absorbAVX2Q3(SB), NOSPLIT, $0-16
 row63:
 	CMPB       Frame_Prefetch+0(AX), $0x00
 	JE         skip64
+	PREFETCHT0 2048(DX)
 	MOVQ       Frame_Source+0(AX), R9
 	MOVL       512(DX), R10
 	SHLQ       $0x02, R10
@@ -1308,12 +1319,15 @@ skip64:
 	VMULPS       Y8, Y6, Y6
 	VFMADD231PS  (DI), Y7, Y6
 	VMOVUPS      Y6, (DI)
+	PREFETCHT0   2048(DI)
 	VMULPS       Y8, Y9, Y9
 	VFMADD231PS  64(DI), Y7, Y9
 	VMOVUPS      Y9, 64(DI)
+	PREFETCHT0   2112(DI)
 	VMULPS       Y8, Y1, Y1
 	VFMADD231PS  128(DI), Y7, Y1
 	VMOVUPS      Y1, 128(DI)
+	PREFETCHT0   2176(DI)
 	IMUL3Q       $0x40, Frame_Q+0(AX), R9
 	ADDQ         R9, DI
 
@@ -1400,7 +1414,7 @@ skip62:
 	RET
 
 // func settleAVX2Q3(f *Frame, lane int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·settleAVX2Q3(SB), NOSPLIT, $0-16
 	MOVQ         f+0(FP), AX
 	MOVQ         lane+8(FP), CX
@@ -1412,6 +1426,7 @@ TEXT ·settleAVX2Q3(SB), NOSPLIT, $0-16
 	ADDQ         CX, DX
 	SUBQ         AX, DX
 	VMOVUPS      (DX), Y0
+	PREFETCHT0   2048(DX)
 	VBROADCASTSS Frame_ThetaBase+0(AX), Y1
 	VCVTDQ2PS    Y0, Y2
 	VBROADCASTSS Frame_ThetaSlope+0(AX), Y3
@@ -1529,6 +1544,7 @@ TEXT ·settleAVX2Q3(SB), NOSPLIT, $0-16
 	VANDPS       Y7, Y8, Y8
 	VMAXPS       Y8, Y6, Y6
 	VMOVUPS      Y3, (DX)
+	PREFETCHT0   2048(DX)
 	VMULPS       Y0, Y3, Y3
 	VADDPS       Frame_Counts+0(CX), Y3, Y8
 	VMOVUPS      Y8, Frame_Counts+0(CX)
@@ -1540,6 +1556,7 @@ TEXT ·settleAVX2Q3(SB), NOSPLIT, $0-16
 	VANDPS       Y7, Y4, Y4
 	VMAXPS       Y4, Y6, Y6
 	VMOVUPS      Y3, 64(DX)
+	PREFETCHT0   2112(DX)
 	VMULPS       Y0, Y3, Y3
 	VADDPS       Frame_Counts+64(CX), Y3, Y4
 	VMOVUPS      Y4, Frame_Counts+64(CX)
@@ -1551,6 +1568,7 @@ TEXT ·settleAVX2Q3(SB), NOSPLIT, $0-16
 	VANDPS       Y7, Y3, Y3
 	VMAXPS       Y3, Y6, Y6
 	VMOVUPS      Y2, 128(DX)
+	PREFETCHT0   2176(DX)
 	VMULPS       Y0, Y2, Y2
 	VADDPS       Frame_Counts+128(CX), Y2, Y3
 	VMOVUPS      Y3, Frame_Counts+128(CX)
@@ -1854,6 +1872,7 @@ TEXT ·absorbAVX2Q4(SB), NOSPLIT, $0-16
 row78:
 	CMPB       Frame_Prefetch+0(AX), $0x00
 	JE         skip79
+	PREFETCHT0 2048(DX)
 	MOVQ       Frame_Source+0(AX), R9
 	MOVL       512(DX), R10
 	SHLQ       $0x02, R10
@@ -1930,15 +1949,19 @@ skip79:
 	VMULPS       Y10, Y6, Y6
 	VFMADD231PS  (DI), Y8, Y6
 	VMOVUPS      Y6, (DI)
+	PREFETCHT0   2048(DI)
 	VMULPS       Y10, Y9, Y9
 	VFMADD231PS  64(DI), Y8, Y9
 	VMOVUPS      Y9, 64(DI)
+	PREFETCHT0   2112(DI)
 	VMULPS       Y10, Y1, Y1
 	VFMADD231PS  128(DI), Y8, Y1
 	VMOVUPS      Y1, 128(DI)
+	PREFETCHT0   2176(DI)
 	VMULPS       Y10, Y7, Y7
 	VFMADD231PS  192(DI), Y8, Y7
 	VMOVUPS      Y7, 192(DI)
+	PREFETCHT0   2240(DI)
 	IMUL3Q       $0x40, Frame_Q+0(AX), R9
 	ADDQ         R9, DI
 
@@ -2053,7 +2076,7 @@ skip77:
 	RET
 
 // func settleAVX2Q4(f *Frame, lane int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·settleAVX2Q4(SB), NOSPLIT, $0-16
 	MOVQ         f+0(FP), AX
 	MOVQ         lane+8(FP), CX
@@ -2065,6 +2088,7 @@ TEXT ·settleAVX2Q4(SB), NOSPLIT, $0-16
 	ADDQ         CX, DX
 	SUBQ         AX, DX
 	VMOVUPS      (DX), Y0
+	PREFETCHT0   2048(DX)
 	VBROADCASTSS Frame_ThetaBase+0(AX), Y1
 	VCVTDQ2PS    Y0, Y2
 	VBROADCASTSS Frame_ThetaSlope+0(AX), Y3
@@ -2211,6 +2235,7 @@ TEXT ·settleAVX2Q4(SB), NOSPLIT, $0-16
 	VANDPS       Y8, Y9, Y9
 	VMAXPS       Y9, Y7, Y7
 	VMOVUPS      Y3, (DX)
+	PREFETCHT0   2048(DX)
 	VMULPS       Y0, Y3, Y3
 	VADDPS       Frame_Counts+0(CX), Y3, Y9
 	VMOVUPS      Y9, Frame_Counts+0(CX)
@@ -2222,6 +2247,7 @@ TEXT ·settleAVX2Q4(SB), NOSPLIT, $0-16
 	VANDPS       Y8, Y4, Y4
 	VMAXPS       Y4, Y7, Y7
 	VMOVUPS      Y3, 64(DX)
+	PREFETCHT0   2112(DX)
 	VMULPS       Y0, Y3, Y3
 	VADDPS       Frame_Counts+64(CX), Y3, Y4
 	VMOVUPS      Y4, Frame_Counts+64(CX)
@@ -2233,6 +2259,7 @@ TEXT ·settleAVX2Q4(SB), NOSPLIT, $0-16
 	VANDPS       Y8, Y4, Y4
 	VMAXPS       Y4, Y7, Y7
 	VMOVUPS      Y3, 128(DX)
+	PREFETCHT0   2176(DX)
 	VMULPS       Y0, Y3, Y3
 	VADDPS       Frame_Counts+128(CX), Y3, Y4
 	VMOVUPS      Y4, Frame_Counts+128(CX)
@@ -2244,6 +2271,7 @@ TEXT ·settleAVX2Q4(SB), NOSPLIT, $0-16
 	VANDPS       Y8, Y3, Y3
 	VMAXPS       Y3, Y7, Y7
 	VMOVUPS      Y2, 192(DX)
+	PREFETCHT0   2240(DX)
 	VMULPS       Y0, Y2, Y2
 	VADDPS       Frame_Counts+192(CX), Y2, Y3
 	VMOVUPS      Y3, Frame_Counts+192(CX)
@@ -2597,6 +2625,7 @@ TEXT ·absorbAVX2Q5(SB), NOSPLIT, $0-16
 row95:
 	CMPB       Frame_Prefetch+0(AX), $0x00
 	JE         skip96
+	PREFETCHT0 2048(DX)
 	MOVQ       Frame_Source+0(AX), R9
 	MOVL       512(DX), R10
 	SHLQ       $0x02, R10
@@ -2675,18 +2704,23 @@ skip96:
 	VMULPS       Y11, Y8, Y8
 	VFMADD231PS  (DI), Y10, Y8
 	VMOVUPS      Y8, (DI)
+	PREFETCHT0   2048(DI)
 	VMULPS       Y11, Y9, Y9
 	VFMADD231PS  64(DI), Y10, Y9
 	VMOVUPS      Y9, 64(DI)
+	PREFETCHT0   2112(DI)
 	VMULPS       Y11, Y1, Y1
 	VFMADD231PS  128(DI), Y10, Y1
 	VMOVUPS      Y1, 128(DI)
+	PREFETCHT0   2176(DI)
 	VMULPS       Y11, Y7, Y7
 	VFMADD231PS  192(DI), Y10, Y7
 	VMOVUPS      Y7, 192(DI)
+	PREFETCHT0   2240(DI)
 	VMULPS       Y11, Y6, Y6
 	VFMADD231PS  256(DI), Y10, Y6
 	VMOVUPS      Y6, 256(DI)
+	PREFETCHT0   2304(DI)
 	IMUL3Q       $0x40, Frame_Q+0(AX), R9
 	ADDQ         R9, DI
 
@@ -2833,7 +2867,7 @@ skip94:
 	RET
 
 // func settleAVX2Q5(f *Frame, lane int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·settleAVX2Q5(SB), NOSPLIT, $0-16
 	MOVQ         f+0(FP), AX
 	MOVQ         lane+8(FP), CX
@@ -2845,6 +2879,7 @@ TEXT ·settleAVX2Q5(SB), NOSPLIT, $0-16
 	ADDQ         CX, DX
 	SUBQ         AX, DX
 	VMOVUPS      (DX), Y0
+	PREFETCHT0   2048(DX)
 	VBROADCASTSS Frame_ThetaBase+0(AX), Y1
 	VCVTDQ2PS    Y0, Y2
 	VBROADCASTSS Frame_ThetaSlope+0(AX), Y3
@@ -3020,6 +3055,7 @@ TEXT ·settleAVX2Q5(SB), NOSPLIT, $0-16
 	VANDPS       Y9, Y10, Y10
 	VMAXPS       Y10, Y8, Y8
 	VMOVUPS      Y3, (DX)
+	PREFETCHT0   2048(DX)
 	VMULPS       Y0, Y3, Y3
 	VADDPS       Frame_Counts+0(CX), Y3, Y10
 	VMOVUPS      Y10, Frame_Counts+0(CX)
@@ -3031,6 +3067,7 @@ TEXT ·settleAVX2Q5(SB), NOSPLIT, $0-16
 	VANDPS       Y9, Y4, Y4
 	VMAXPS       Y4, Y8, Y8
 	VMOVUPS      Y3, 64(DX)
+	PREFETCHT0   2112(DX)
 	VMULPS       Y0, Y3, Y3
 	VADDPS       Frame_Counts+64(CX), Y3, Y4
 	VMOVUPS      Y4, Frame_Counts+64(CX)
@@ -3042,6 +3079,7 @@ TEXT ·settleAVX2Q5(SB), NOSPLIT, $0-16
 	VANDPS       Y9, Y4, Y4
 	VMAXPS       Y4, Y8, Y8
 	VMOVUPS      Y3, 128(DX)
+	PREFETCHT0   2176(DX)
 	VMULPS       Y0, Y3, Y3
 	VADDPS       Frame_Counts+128(CX), Y3, Y4
 	VMOVUPS      Y4, Frame_Counts+128(CX)
@@ -3053,6 +3091,7 @@ TEXT ·settleAVX2Q5(SB), NOSPLIT, $0-16
 	VANDPS       Y9, Y4, Y4
 	VMAXPS       Y4, Y8, Y8
 	VMOVUPS      Y3, 192(DX)
+	PREFETCHT0   2240(DX)
 	VMULPS       Y0, Y3, Y3
 	VADDPS       Frame_Counts+192(CX), Y3, Y4
 	VMOVUPS      Y4, Frame_Counts+192(CX)
@@ -3064,6 +3103,7 @@ TEXT ·settleAVX2Q5(SB), NOSPLIT, $0-16
 	VANDPS       Y9, Y3, Y3
 	VMAXPS       Y3, Y8, Y8
 	VMOVUPS      Y2, 256(DX)
+	PREFETCHT0   2304(DX)
 	VMULPS       Y0, Y2, Y2
 	VADDPS       Frame_Counts+256(CX), Y2, Y3
 	VMOVUPS      Y3, Frame_Counts+256(CX)

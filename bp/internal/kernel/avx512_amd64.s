@@ -38,13 +38,14 @@ skip1:
 	JS    skip3
 
 row4:
-	CMPB   Frame_Prefetch+0(AX), $0x00
-	JE     skip5
-	MOVQ   Frame_Source+0(AX), R8
-	MOVQ   $0x00000008, R9
-	IMUL3Q $0x08, Frame_Q+0(AX), R10
-	CMPQ   R9, R10
-	JGE    skip6
+	CMPB       Frame_Prefetch+0(AX), $0x00
+	JE         skip5
+	PREFETCHT0 2048(CX)
+	MOVQ       Frame_Source+0(AX), R8
+	MOVQ       $0x00000008, R9
+	IMUL3Q     $0x08, Frame_Q+0(AX), R10
+	CMPQ       R9, R10
+	JGE        skip6
 
 group7:
 	MOVL       512(CX), R11
@@ -275,6 +276,7 @@ group17:
 	VMULPS      Z6, Z7, Z7
 	VFMADD231PS (SI)(R8*8), Z1, Z7
 	VMOVUPS     Z7, (SI)(R8*8)
+	PREFETCHT0  2048(SI)(R8*8)
 	VMOVUPS     Z7, (DX)(R8*8)
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
@@ -382,7 +384,7 @@ DATA x0000007f<>+0(SB)/4, $0x0000007f
 GLOBL x0000007f<>(SB), RODATA|NOPTR, $4
 
 // func settleAVX512(f *Frame, lane int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·settleAVX512(SB), NOSPLIT, $0-16
 	MOVQ             f+0(FP), AX
 	MOVQ             Frame_Degrees+0(AX), CX
@@ -390,6 +392,7 @@ TEXT ·settleAVX512(SB), NOSPLIT, $0-16
 	SHLQ             $0x06, DX
 	ADDQ             DX, CX
 	VMOVUPS          (CX), Z0
+	PREFETCHT0       2048(CX)
 	VBROADCASTSS     Frame_ThetaBase+0(AX), Z1
 	VCVTDQ2PS        Z0, Z2
 	VFMADD231PS.BCST Frame_ThetaSlope+0(AX), Z2, Z1
@@ -472,21 +475,22 @@ skip27:
 	JGE          skip29
 
 group30:
-	VMOVUPS Frame_Mantissas+0(AX)(DX*8), Z5
-	VMULPS  Z2, Z5, Z5
-	VSUBPS  (CX)(DX*8), Z5, Z6
-	VANDPS  Z4, Z6, Z6
-	VMAXPS  Z6, Z3, Z3
-	VMOVUPS Z5, (CX)(DX*8)
-	VMULPS  Z0, Z5, Z5
-	VADDPS  Frame_Counts+0(AX)(DX*8), Z5, Z6
-	VMOVUPS Z6, Frame_Counts+0(AX)(DX*8)
-	VMULPS  Z1, Z5, Z5
-	VADDPS  Frame_Masses+0(AX)(DX*8), Z5, Z5
-	VMOVUPS Z5, Frame_Masses+0(AX)(DX*8)
-	ADDQ    $0x08, DX
-	CMPQ    DX, BX
-	JL      group30
+	VMOVUPS    Frame_Mantissas+0(AX)(DX*8), Z5
+	VMULPS     Z2, Z5, Z5
+	VSUBPS     (CX)(DX*8), Z5, Z6
+	VANDPS     Z4, Z6, Z6
+	VMAXPS     Z6, Z3, Z3
+	VMOVUPS    Z5, (CX)(DX*8)
+	PREFETCHT0 2048(CX)(DX*8)
+	VMULPS     Z0, Z5, Z5
+	VADDPS     Frame_Counts+0(AX)(DX*8), Z5, Z6
+	VMOVUPS    Z6, Frame_Counts+0(AX)(DX*8)
+	VMULPS     Z1, Z5, Z5
+	VADDPS     Frame_Masses+0(AX)(DX*8), Z5, Z5
+	VMOVUPS    Z5, Frame_Masses+0(AX)(DX*8)
+	ADDQ       $0x08, DX
+	CMPQ       DX, BX
+	JL         group30
 
 skip29:
 	VMULPS  Z0, Z3, Z0
@@ -804,6 +808,7 @@ TEXT ·absorbAVX512Q2(SB), NOSPLIT, $0-16
 row50:
 	CMPB       Frame_Prefetch+0(AX), $0x00
 	JE         skip51
+	PREFETCHT0 2048(CX)
 	MOVQ       Frame_Source+0(AX), R8
 	MOVL       512(CX), R9
 	PREFETCHT0 (R8)(R9*4)
@@ -887,9 +892,11 @@ skip51:
 	VMULPS       Z4, Z1, Z1
 	VFMADD231PS  (SI), Z3, Z1
 	VMOVUPS      Z1, (SI)
+	PREFETCHT0   2048(SI)
 	VMULPS       Z4, Z2, Z2
 	VFMADD231PS  64(SI), Z3, Z2
 	VMOVUPS      Z2, 64(SI)
+	PREFETCHT0   2112(SI)
 	IMUL3Q       $0x40, Frame_Q+0(AX), R8
 	ADDQ         R8, SI
 
@@ -948,7 +955,7 @@ skip49:
 	RET
 
 // func settleAVX512Q2(f *Frame, lane int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·settleAVX512Q2(SB), NOSPLIT, $0-16
 	MOVQ             f+0(FP), AX
 	MOVQ             Frame_Degrees+0(AX), CX
@@ -956,6 +963,7 @@ TEXT ·settleAVX512Q2(SB), NOSPLIT, $0-16
 	SHLQ             $0x06, DX
 	ADDQ             DX, CX
 	VMOVUPS          (CX), Z0
+	PREFETCHT0       2048(CX)
 	VBROADCASTSS     Frame_ThetaBase+0(AX), Z1
 	VCVTDQ2PS        Z0, Z2
 	VFMADD231PS.BCST Frame_ThetaSlope+0(AX), Z2, Z1
@@ -1041,6 +1049,7 @@ TEXT ·settleAVX512Q2(SB), NOSPLIT, $0-16
 	VANDPS           Z6, Z7, Z7
 	VMAXPS           Z7, Z5, Z5
 	VMOVUPS          Z3, (CX)
+	PREFETCHT0       2048(CX)
 	VMULPS           Z0, Z3, Z3
 	VADDPS           Frame_Counts+0(AX), Z3, Z7
 	VMOVUPS          Z7, Frame_Counts+0(AX)
@@ -1052,6 +1061,7 @@ TEXT ·settleAVX512Q2(SB), NOSPLIT, $0-16
 	VANDPS           Z6, Z3, Z3
 	VMAXPS           Z3, Z5, Z5
 	VMOVUPS          Z2, 64(CX)
+	PREFETCHT0       2112(CX)
 	VMULPS           Z0, Z2, Z2
 	VADDPS           Frame_Counts+64(AX), Z2, Z3
 	VMOVUPS          Z3, Frame_Counts+64(AX)
@@ -1274,6 +1284,7 @@ TEXT ·absorbAVX512Q3(SB), NOSPLIT, $0-16
 row63:
 	CMPB       Frame_Prefetch+0(AX), $0x00
 	JE         skip64
+	PREFETCHT0 2048(CX)
 	MOVQ       Frame_Source+0(AX), R8
 	MOVL       512(CX), R9
 	SHLQ       $0x02, R9
@@ -1396,12 +1407,15 @@ skip64:
 	VMULPS       Z8, Z6, Z6
 	VFMADD231PS  (SI), Z7, Z6
 	VMOVUPS      Z6, (SI)
+	PREFETCHT0   2048(SI)
 	VMULPS       Z8, Z9, Z9
 	VFMADD231PS  64(SI), Z7, Z9
 	VMOVUPS      Z9, 64(SI)
+	PREFETCHT0   2112(SI)
 	VMULPS       Z8, Z1, Z1
 	VFMADD231PS  128(SI), Z7, Z1
 	VMOVUPS      Z1, 128(SI)
+	PREFETCHT0   2176(SI)
 	IMUL3Q       $0x40, Frame_Q+0(AX), R8
 	ADDQ         R8, SI
 
@@ -1479,7 +1493,7 @@ skip62:
 	RET
 
 // func settleAVX512Q3(f *Frame, lane int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·settleAVX512Q3(SB), NOSPLIT, $0-16
 	MOVQ             f+0(FP), AX
 	MOVQ             Frame_Degrees+0(AX), CX
@@ -1487,6 +1501,7 @@ TEXT ·settleAVX512Q3(SB), NOSPLIT, $0-16
 	SHLQ             $0x06, DX
 	ADDQ             DX, CX
 	VMOVUPS          (CX), Z0
+	PREFETCHT0       2048(CX)
 	VBROADCASTSS     Frame_ThetaBase+0(AX), Z1
 	VCVTDQ2PS        Z0, Z2
 	VFMADD231PS.BCST Frame_ThetaSlope+0(AX), Z2, Z1
@@ -1601,6 +1616,7 @@ TEXT ·settleAVX512Q3(SB), NOSPLIT, $0-16
 	VANDPS           Z7, Z8, Z8
 	VMAXPS           Z8, Z6, Z6
 	VMOVUPS          Z3, (CX)
+	PREFETCHT0       2048(CX)
 	VMULPS           Z0, Z3, Z3
 	VADDPS           Frame_Counts+0(AX), Z3, Z8
 	VMOVUPS          Z8, Frame_Counts+0(AX)
@@ -1612,6 +1628,7 @@ TEXT ·settleAVX512Q3(SB), NOSPLIT, $0-16
 	VANDPS           Z7, Z4, Z4
 	VMAXPS           Z4, Z6, Z6
 	VMOVUPS          Z3, 64(CX)
+	PREFETCHT0       2112(CX)
 	VMULPS           Z0, Z3, Z3
 	VADDPS           Frame_Counts+64(AX), Z3, Z4
 	VMOVUPS          Z4, Frame_Counts+64(AX)
@@ -1623,6 +1640,7 @@ TEXT ·settleAVX512Q3(SB), NOSPLIT, $0-16
 	VANDPS           Z7, Z3, Z3
 	VMAXPS           Z3, Z6, Z6
 	VMOVUPS          Z2, 128(CX)
+	PREFETCHT0       2176(CX)
 	VMULPS           Z0, Z2, Z2
 	VADDPS           Frame_Counts+128(AX), Z2, Z3
 	VMOVUPS          Z3, Frame_Counts+128(AX)
@@ -1906,6 +1924,7 @@ TEXT ·absorbAVX512Q4(SB), NOSPLIT, $0-16
 row78:
 	CMPB       Frame_Prefetch+0(AX), $0x00
 	JE         skip79
+	PREFETCHT0 2048(CX)
 	MOVQ       Frame_Source+0(AX), R8
 	MOVL       512(CX), R9
 	SHLQ       $0x02, R9
@@ -2030,15 +2049,19 @@ skip79:
 	VMULPS       Z10, Z6, Z6
 	VFMADD231PS  (SI), Z8, Z6
 	VMOVUPS      Z6, (SI)
+	PREFETCHT0   2048(SI)
 	VMULPS       Z10, Z9, Z9
 	VFMADD231PS  64(SI), Z8, Z9
 	VMOVUPS      Z9, 64(SI)
+	PREFETCHT0   2112(SI)
 	VMULPS       Z10, Z1, Z1
 	VFMADD231PS  128(SI), Z8, Z1
 	VMOVUPS      Z1, 128(SI)
+	PREFETCHT0   2176(SI)
 	VMULPS       Z10, Z7, Z7
 	VFMADD231PS  192(SI), Z8, Z7
 	VMOVUPS      Z7, 192(SI)
+	PREFETCHT0   2240(SI)
 	IMUL3Q       $0x40, Frame_Q+0(AX), R8
 	ADDQ         R8, SI
 
@@ -2137,7 +2160,7 @@ skip77:
 	RET
 
 // func settleAVX512Q4(f *Frame, lane int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·settleAVX512Q4(SB), NOSPLIT, $0-16
 	MOVQ             f+0(FP), AX
 	MOVQ             Frame_Degrees+0(AX), CX
@@ -2145,6 +2168,7 @@ TEXT ·settleAVX512Q4(SB), NOSPLIT, $0-16
 	SHLQ             $0x06, DX
 	ADDQ             DX, CX
 	VMOVUPS          (CX), Z0
+	PREFETCHT0       2048(CX)
 	VBROADCASTSS     Frame_ThetaBase+0(AX), Z1
 	VCVTDQ2PS        Z0, Z2
 	VFMADD231PS.BCST Frame_ThetaSlope+0(AX), Z2, Z1
@@ -2288,6 +2312,7 @@ TEXT ·settleAVX512Q4(SB), NOSPLIT, $0-16
 	VANDPS           Z8, Z9, Z9
 	VMAXPS           Z9, Z7, Z7
 	VMOVUPS          Z3, (CX)
+	PREFETCHT0       2048(CX)
 	VMULPS           Z0, Z3, Z3
 	VADDPS           Frame_Counts+0(AX), Z3, Z9
 	VMOVUPS          Z9, Frame_Counts+0(AX)
@@ -2299,6 +2324,7 @@ TEXT ·settleAVX512Q4(SB), NOSPLIT, $0-16
 	VANDPS           Z8, Z4, Z4
 	VMAXPS           Z4, Z7, Z7
 	VMOVUPS          Z3, 64(CX)
+	PREFETCHT0       2112(CX)
 	VMULPS           Z0, Z3, Z3
 	VADDPS           Frame_Counts+64(AX), Z3, Z4
 	VMOVUPS          Z4, Frame_Counts+64(AX)
@@ -2310,6 +2336,7 @@ TEXT ·settleAVX512Q4(SB), NOSPLIT, $0-16
 	VANDPS           Z8, Z4, Z4
 	VMAXPS           Z4, Z7, Z7
 	VMOVUPS          Z3, 128(CX)
+	PREFETCHT0       2176(CX)
 	VMULPS           Z0, Z3, Z3
 	VADDPS           Frame_Counts+128(AX), Z3, Z4
 	VMOVUPS          Z4, Frame_Counts+128(AX)
@@ -2321,6 +2348,7 @@ TEXT ·settleAVX512Q4(SB), NOSPLIT, $0-16
 	VANDPS           Z8, Z3, Z3
 	VMAXPS           Z3, Z7, Z7
 	VMOVUPS          Z2, 192(CX)
+	PREFETCHT0       2240(CX)
 	VMULPS           Z0, Z2, Z2
 	VADDPS           Frame_Counts+192(AX), Z2, Z3
 	VMOVUPS          Z3, Frame_Counts+192(AX)
@@ -2650,6 +2678,7 @@ TEXT ·absorbAVX512Q5(SB), NOSPLIT, $0-16
 row95:
 	CMPB       Frame_Prefetch+0(AX), $0x00
 	JE         skip96
+	PREFETCHT0 2048(CX)
 	MOVQ       Frame_Source+0(AX), R8
 	MOVL       512(CX), R9
 	SHLQ       $0x02, R9
@@ -2776,18 +2805,23 @@ skip96:
 	VMULPS       Z11, Z8, Z8
 	VFMADD231PS  (SI), Z10, Z8
 	VMOVUPS      Z8, (SI)
+	PREFETCHT0   2048(SI)
 	VMULPS       Z11, Z9, Z9
 	VFMADD231PS  64(SI), Z10, Z9
 	VMOVUPS      Z9, 64(SI)
+	PREFETCHT0   2112(SI)
 	VMULPS       Z11, Z1, Z1
 	VFMADD231PS  128(SI), Z10, Z1
 	VMOVUPS      Z1, 128(SI)
+	PREFETCHT0   2176(SI)
 	VMULPS       Z11, Z7, Z7
 	VFMADD231PS  192(SI), Z10, Z7
 	VMOVUPS      Z7, 192(SI)
+	PREFETCHT0   2240(SI)
 	VMULPS       Z11, Z6, Z6
 	VFMADD231PS  256(SI), Z10, Z6
 	VMOVUPS      Z6, 256(SI)
+	PREFETCHT0   2304(SI)
 	IMUL3Q       $0x40, Frame_Q+0(AX), R8
 	ADDQ         R8, SI
 
@@ -2909,7 +2943,7 @@ skip94:
 	RET
 
 // func settleAVX512Q5(f *Frame, lane int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·settleAVX512Q5(SB), NOSPLIT, $0-16
 	MOVQ             f+0(FP), AX
 	MOVQ             Frame_Degrees+0(AX), CX
@@ -2917,6 +2951,7 @@ TEXT ·settleAVX512Q5(SB), NOSPLIT, $0-16
 	SHLQ             $0x06, DX
 	ADDQ             DX, CX
 	VMOVUPS          (CX), Z0
+	PREFETCHT0       2048(CX)
 	VBROADCASTSS     Frame_ThetaBase+0(AX), Z1
 	VCVTDQ2PS        Z0, Z2
 	VFMADD231PS.BCST Frame_ThetaSlope+0(AX), Z2, Z1
@@ -3089,6 +3124,7 @@ TEXT ·settleAVX512Q5(SB), NOSPLIT, $0-16
 	VANDPS           Z9, Z10, Z10
 	VMAXPS           Z10, Z8, Z8
 	VMOVUPS          Z3, (CX)
+	PREFETCHT0       2048(CX)
 	VMULPS           Z0, Z3, Z3
 	VADDPS           Frame_Counts+0(AX), Z3, Z10
 	VMOVUPS          Z10, Frame_Counts+0(AX)
@@ -3100,6 +3136,7 @@ TEXT ·settleAVX512Q5(SB), NOSPLIT, $0-16
 	VANDPS           Z9, Z4, Z4
 	VMAXPS           Z4, Z8, Z8
 	VMOVUPS          Z3, 64(CX)
+	PREFETCHT0       2112(CX)
 	VMULPS           Z0, Z3, Z3
 	VADDPS           Frame_Counts+64(AX), Z3, Z4
 	VMOVUPS          Z4, Frame_Counts+64(AX)
@@ -3111,6 +3148,7 @@ TEXT ·settleAVX512Q5(SB), NOSPLIT, $0-16
 	VANDPS           Z9, Z4, Z4
 	VMAXPS           Z4, Z8, Z8
 	VMOVUPS          Z3, 128(CX)
+	PREFETCHT0       2176(CX)
 	VMULPS           Z0, Z3, Z3
 	VADDPS           Frame_Counts+128(AX), Z3, Z4
 	VMOVUPS          Z4, Frame_Counts+128(AX)
@@ -3122,6 +3160,7 @@ TEXT ·settleAVX512Q5(SB), NOSPLIT, $0-16
 	VANDPS           Z9, Z4, Z4
 	VMAXPS           Z4, Z8, Z8
 	VMOVUPS          Z3, 192(CX)
+	PREFETCHT0       2240(CX)
 	VMULPS           Z0, Z3, Z3
 	VADDPS           Frame_Counts+192(AX), Z3, Z4
 	VMOVUPS          Z4, Frame_Counts+192(AX)
@@ -3133,6 +3172,7 @@ TEXT ·settleAVX512Q5(SB), NOSPLIT, $0-16
 	VANDPS           Z9, Z3, Z3
 	VMAXPS           Z3, Z8, Z8
 	VMOVUPS          Z2, 256(CX)
+	PREFETCHT0       2304(CX)
 	VMULPS           Z0, Z2, Z2
 	VADDPS           Frame_Counts+256(AX), Z2, Z3
 	VMOVUPS          Z3, Frame_Counts+256(AX)

@@ -82,10 +82,11 @@ func (r *routine) scatter(slots operand.Mem, odds belief) {
 	})
 }
 
-// prefetch asks for the slots of a later row.
+// prefetch asks for the slots of a later row, and for a row later still.
 func (r *routine) prefetch(slots operand.Mem) {
 	r.CMPB(r.field("Prefetch"), operand.U8(0))
 	r.unless(r.JE, func() {
+		r.stream(slots)
 		base := r.scalar("Source")
 		touch := func() {
 			for lane := range r.lanes {
@@ -110,4 +111,11 @@ func (r *routine) prefetch(slots operand.Mem) {
 			touch()
 		})
 	})
+}
+
+// stream asks for a later part of an array that a sweep reads in order. The processor does not
+// see such arrays among the scattered slots.
+func (r *routine) stream(m operand.Mem) {
+	const vectors = 4 * ahead
+	r.PREFETCHT0(m.Offset(vectors * vectorBytes))
 }

@@ -62,6 +62,7 @@ func (r *routine) damp(message belief, memory operand.Mem, one reg.VecVirtual) {
 		r.VMULPS(rest, v, v)
 		r.VFMADD231PS(a.of(memory), damping, v)
 		r.store(v, a.of(memory))
+		r.stream(a.of(memory))
 	})
 	r.advance("Q", memory)
 }
@@ -100,7 +101,9 @@ func (r *routine) split(product, bias reg.VecVirtual, mantissa, exponent operand
 
 func settle(r *routine) {
 	mantissas, exponents := r.vectors("Mantissas"), r.vectors("Exponents")
-	degrees := r.load(r.slice("Degrees", "Block"))
+	blockDegrees := r.slice("Degrees", "Block")
+	degrees := r.load(blockDegrees)
+	r.stream(blockDegrees)
 	theta := r.broadcast(r.field("ThetaBase"))
 	r.addScaled(theta, r.unary(r.VCVTDQ2PS, degrees), r.field("ThetaSlope"))
 
@@ -136,6 +139,7 @@ func settle(r *routine) {
 		difference := r.apply(r.VSUBPS, marginal, a.of(marginals))
 		r.VMAXPS(r.apply(r.VANDPS, difference, unsigned), change, change)
 		r.store(marginal, a.of(marginals))
+		r.stream(a.of(marginals))
 		r.VMULPS(present, marginal, marginal)
 		r.combine(r.VADDPS, marginal, a.of(r.vectors("Counts")))
 		r.VMULPS(theta, marginal, marginal)
