@@ -12,8 +12,6 @@ import (
 	"github.com/cavity/cavity/services/dashboard"
 )
 
-func init() { commands = append(commands, newDashboardCommand) }
-
 func newDashboardCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "dashboard",

@@ -8,8 +8,6 @@ import (
 	"github.com/cavity/cavity/internal/embedded"
 )
 
-func init() { commands = append(commands, newEngineCommand) }
-
 func newEngineCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "engine",

@@ -18,8 +18,6 @@ import (
 	"github.com/cavity/cavity/schemas/experiment"
 )
 
-func init() { commands = append(commands, newFitCommand) }
-
 type fitFlags struct {
 	networkFlags
 	options           fit.Options

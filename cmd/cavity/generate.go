@@ -11,8 +11,6 @@ import (
 	"github.com/cavity/cavity/sbm"
 )
 
-func init() { commands = append(commands, newGenerateCommand) }
-
 type generateFlags struct {
 	model             modelFlags
 	output, labelsOut string

@@ -13,8 +13,6 @@ import (
 	"github.com/cavity/cavity/internal/summary"
 )
 
-func init() { commands = append(commands, newInferCommand) }
-
 type inferFlags struct {
 	networkFlags
 	model    modelFlags

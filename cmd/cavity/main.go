@@ -18,9 +18,6 @@ const (
 	groupServices    = "services"
 )
 
-// commands holds a constructor for each command; the command's own file adds it.
-var commands []func() *cobra.Command
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks a command to finish cleanly, and the second ends it.
@@ -44,8 +41,12 @@ func newRootCommand() *cobra.Command {
 		&cobra.Group{ID: groupNetworks, Title: "One network, with no server:"},
 		&cobra.Group{ID: groupServices, Title: "Services:"},
 	)
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
-	}
+	root.AddCommand(
+		newRunCommand(), newResultsCommand(), newPlotCommand(), newSQLCommand(), newPhasesCommand(), newTheoryCommand(),
+		newSubmitCommand(), newStatusCommand(), newCancelCommand(), newDeleteCommand(),
+		newGenerateCommand(), newInferCommand(), newFitCommand(),
+		newUpCommand(), newGeneratorCommand(), newInferenceCommand(), newAnalyzerCommand(), newDashboardCommand(),
+		newEngineCommand(), newVersionCommand(),
+	)
 	return root
 }

@@ -15,8 +15,6 @@ import (
 	"github.com/cavity/cavity/internal/control"
 )
 
-func init() { commands = append(commands, newSubmitCommand, newCancelCommand, newDeleteCommand) }
-
 func newSubmitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "submit EXPERIMENT",

@@ -183,6 +183,23 @@ func TestFitExplainsItselfAndNamesKnownGroups(t *testing.T) {
 	}
 }
 
+func TestTheSummaryNamesTheLeastCertainNodes(t *testing.T) {
+	amongFiles(t, nil)
+	succeed(t, "generate --n 300 --c 12 --epsilon 14 -o graph.txt")
+	s := summaryOf(t, "infer graph.txt --c 12 --epsilon 14 -o groups.csv")
+	rows := csvRows(t, textOf(t, "groups.csv"))[1:]
+	// Probabilities are written with a fixed width, so they sort as text.
+	slices.SortFunc(rows, func(a, b []string) int { return strings.Compare(slices.Max(a[2:]), slices.Max(b[2:])) })
+	if len(s.LeastCertain) != 5 {
+		t.Fatalf("it names %v", s.LeastCertain)
+	}
+	for i, node := range s.LeastCertain {
+		if node.Name != rows[i][0] || strconv.Itoa(node.Group) != rows[i][1] {
+			t.Errorf("number %d is %v, but in the file %v", i, node, rows[i])
+		}
+	}
+}
+
 func TestFitPlotsTheScoresOnlyOfSeveralQ(t *testing.T) {
 	amongFiles(t, nil)
 	succeed(t, "generate --n 300 --c 8 --epsilon 12 -o graph.txt")

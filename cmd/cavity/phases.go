@@ -15,8 +15,6 @@ import (
 	"github.com/cavity/cavity/internal/table"
 )
 
-func init() { commands = append(commands, newPhasesCommand) }
-
 func newPhasesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "phases NAME",

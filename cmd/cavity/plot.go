@@ -14,8 +14,6 @@ import (
 	"github.com/cavity/cavity/schemas/experiment"
 )
 
-func init() { commands = append(commands, newPlotCommand) }
-
 func newPlotCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "plot NAME",

@@ -10,8 +10,6 @@ import (
 	"github.com/cavity/cavity/internal/store"
 )
 
-func init() { commands = append(commands, newResultsCommand) }
-
 func newResultsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "results NAME",

@@ -19,8 +19,6 @@ import (
 	"github.com/cavity/cavity/schemas/experiment"
 )
 
-func init() { commands = append(commands, newRunCommand) }
-
 // runCommand is one `cavity run`.
 type runCommand struct {
 	*cobra.Command

@@ -11,10 +11,6 @@ import (
 	"github.com/cavity/cavity/services/dashboard"
 )
 
-func init() {
-	commands = append(commands, newUpCommand, newGeneratorCommand, newInferenceCommand, newAnalyzerCommand)
-}
-
 func newUpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "up",

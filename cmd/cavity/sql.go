@@ -18,8 +18,6 @@ import (
 	"github.com/cavity/cavity/internal/table"
 )
 
-func init() { commands = append(commands, newSQLCommand) }
-
 func newSQLCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "sql QUERY",

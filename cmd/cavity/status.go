@@ -10,8 +10,6 @@ import (
 	"github.com/cavity/cavity/internal/table"
 )
 
-func init() { commands = append(commands, newStatusCommand) }
-
 func newStatusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "status [NAME]",

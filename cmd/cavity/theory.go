@@ -19,8 +19,6 @@ import (
 	"github.com/cavity/cavity/schemas/experiment"
 )
 
-func init() { commands = append(commands, newTheoryCommand) }
-
 type theoryFlags struct {
 	model        modelFlags
 	sets, starts []string

@@ -10,8 +10,6 @@ import (
 	"github.com/cavity/cavity/bp"
 )
 
-func init() { commands = append(commands, newVersionCommand) }
-
 // version is set by the release script. Other builds have their module's.
 var version string
 

@@ -15,6 +15,8 @@ import (
 	"github.com/cavity/cavity/graph/graphio"
 )
 
+const leastCertainShown = 5
+
 // Summary is what infer and fit print. Users' scripts rely on its JSON names.
 type Summary struct {
 	Nodes           int         `json:"nodes"`
@@ -33,6 +35,8 @@ type Summary struct {
 	// Confidence is the mean probability of the most probable group.
 	Confidence Number  `json:"confidence"`
 	Groups     []Group `json:"groups"`
+	// LeastCertain lists the few nodes whose most probable group is least probable, the least first.
+	LeastCertain []Node `json:"least_certain"`
 	*Truth
 	// Candidates are the models that fit compared.
 	Candidates []Candidate `json:"candidates,omitempty"`
@@ -47,6 +51,13 @@ type Group struct {
 	// Known is the label of the nodes that were pinned to the group, and Label its match in the truth.
 	Known string `json:"known,omitempty"`
 	Label string `json:"label,omitempty"`
+}
+
+// Node is a node with its most probable group, and that group's probability.
+type Node struct {
+	Name        string `json:"node"`
+	Group       int    `json:"group"`
+	Probability Number `json:"probability"`
 }
 
 // Truth compares the result with the true groups.
@@ -92,8 +103,14 @@ func New(network *graphio.Network, known []int32, result *bp.Result, solving tim
 		s.Residual = Number(result.Residuals[len(result.Residuals)-1])
 	}
 	for node, group := range result.Groups() {
+		p := Number(result.Marginals[node*q+int(group)])
 		s.Groups[group].Nodes++
-		s.Groups[group].Confidence += Number(result.Marginals[node*q+int(group)])
+		s.Groups[group].Confidence += p
+		if len(s.LeastCertain) < leastCertainShown || p < s.LeastCertain[leastCertainShown-1].Probability {
+			s.LeastCertain = append(s.LeastCertain, Node{network.Names.Name(node), int(group), p})
+			slices.SortStableFunc(s.LeastCertain, func(a, b Node) int { return cmp.Compare(a.Probability, b.Probability) })
+			s.LeastCertain = s.LeastCertain[:min(len(s.LeastCertain), leastCertainShown)]
+		}
 	}
 	for i, group := range s.Groups {
 		s.Confidence += group.Confidence / Number(s.Nodes)

@@ -45,6 +45,9 @@ func (s Summary) WriteText(w io.Writer) error {
 			count(t.Labeled, "label"), t.Overlap, t.MarginalOverlap, t.RawOverlap, t.NMI)
 	}
 	writeTable(out, "Groups", s.groupRows())
+	if s.Q > 1 {
+		writeTable(out, "Least certain nodes", s.leastCertainRows())
+	}
 	if s.Q <= widestMatrix {
 		writeTable(out, "Affinity c_ab (n times the probability of an edge)", s.affinityRows())
 	}
@@ -85,6 +88,14 @@ func (s Summary) groupRows() [][]string {
 	}
 	addColumn("known as", func(a int) string { return printable(s.Groups[a].Known) })
 	addColumn("label", func(a int) string { return printable(s.Groups[a].Label) })
+	return rows
+}
+
+func (s Summary) leastCertainRows() [][]string {
+	rows := [][]string{{"node", "group", "probability"}}
+	for _, node := range s.LeastCertain {
+		rows = append(rows, []string{printable(node.Name), strconv.Itoa(node.Group), decimals(node.Probability, 3)})
+	}
 	return rows
 }
 
@@ -141,8 +152,8 @@ func decimals(x Number, places int) string {
 
 func affinity(c float64) string { return decimals(Number(c), 2) }
 
-// printable keeps a label's control characters from reaching the terminal.
-func printable(label string) string {
-	quoted := strconv.QuoteToGraphic(label)
+// printable keeps a name's control characters from reaching the terminal.
+func printable(name string) string {
+	quoted := strconv.QuoteToGraphic(name)
 	return quoted[1 : len(quoted)-1]
 }
