@@ -3,10 +3,13 @@ package main
 import (
 	"fmt"
 	"math"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cavity/cavity/sbm"
 )
 
 var modenetFreeEnergy = regexp.MustCompile(`(?m)^f=(\S+)`)
@@ -29,11 +32,12 @@ func (b *bench) runModenet(command string, in input, seed int, arguments ...any)
 	return o.seconds, freeEnergy
 }
 
-func modenetModel(in input) []any {
-	list := func(values []float64) string {
-		return strings.ReplaceAll(strings.Trim(fmt.Sprint(values), "[]"), " ", ",")
-	}
-	return []any{"-p", list(in.Model.Sizes), "-c", list(slices.Concat(in.Model.Affinity...))}
+// modenetModel passes the model in a file, since an argument past 1,024 bytes crashes MODE-NET.
+func (b *bench) modenetModel(m sbm.Model) []any {
+	list := func(values []float64) string { return strings.Trim(fmt.Sprint(values), "[]") }
+	text := fmt.Appendf(nil, "pa_begin %s pa_end\ncab_begin %s cab_end\n", list(m.Sizes), list(slices.Concat(m.Affinity...)))
+	check(os.WriteFile(b.path("model.cab"), text, 0o600))
+	return []any{"-L", b.path("model.cab")}
 }
 
 // modenetUpdate returns the nanoseconds of one message update, from two runs of different lengths.
@@ -41,7 +45,7 @@ func modenetModel(in input) []any {
 func (b *bench) modenetUpdate(in input) float64 {
 	iterations := max(3, 120_000_000/(in.edges*in.Model.Q()*max(in.Model.Q(), 4)))
 	run := func(iterations int) float64 {
-		seconds, _ := b.runModenet("infer", in, 0, append(modenetModel(in), "-e", -1000, "-t", iterations)...)
+		seconds, _ := b.runModenet("infer", in, 0, append(b.modenetModel(in.Model), "-e", -1000, "-t", iterations)...)
 		return seconds
 	}
 	return (run(1+iterations) - run(1)) * 1e9 / float64(iterations*2*in.edges)

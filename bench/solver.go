@@ -68,7 +68,7 @@ func (b *bench) wholeInference() {
 		}
 		lowest := math.Inf(1)
 		theirs := median(3, func(seed int) float64 {
-			seconds, f := b.runModenet("infer", in, seed, append(modenetModel(in), "-e", 1e-5, "-t", 1000, "-M", b.path("marginals.txt"))...)
+			seconds, f := b.runModenet("infer", in, seed, append(b.modenetModel(in.Model), "-e", 1e-5, "-t", 1000, "-M", b.path("marginals.txt"))...)
 			lowest = min(lowest, f)
 			return seconds
 		})
@@ -98,8 +98,8 @@ func (b *bench) learning() {
 		})
 		// From its own random parameters MODE-NET mostly finds no groups, so it gets a good guess.
 		family.Delta, family.Epsilon = 0, 0.8*family.Epsilon
-		guess := input{ModelFile: experiment.ModelFile{Model: must(family.Model())}}
-		theirs, lowest := b.runModenet("learn", in, 0, append(modenetModel(guess), "-e", 1e-5)...)
+		guess := must(family.Model())
+		theirs, lowest := b.runModenet("learn", in, 0, append(b.modenetModel(guess), "-e", 1e-5)...)
 		compare("`fit`, "+in.name, ours, "s", "MODE-NET", theirs, atLeast(50))
 		b.reportGap(freeEnergy, lowest, 1e-4)
 	}
