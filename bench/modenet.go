@@ -43,10 +43,10 @@ func (b *bench) modenetModel(m sbm.Model) []any {
 // modenetUpdate returns the nanoseconds of one message update, from two runs of different lengths.
 // An iteration updates n nodes drawn with replacement, and so as many messages as a sweep.
 func (b *bench) modenetUpdate(in input) float64 {
-	iterations := max(3, 120_000_000/(in.edges*in.Model.Q()*max(in.Model.Q(), 4)))
+	iterations := max(8, 160_000_000/(in.edges*in.Model.Q()*max(in.Model.Q(), 4)))
 	run := func(iterations int) float64 {
 		seconds, _ := b.runModenet("infer", in, 0, append(b.modenetModel(in.Model), "-e", -1000, "-t", iterations)...)
 		return seconds
 	}
-	return (run(1+iterations) - run(1)) * 1e9 / float64(iterations*2*in.edges)
+	return median(3, func(int) float64 { return (run(1+iterations) - run(1)) * 1e9 / float64(iterations*2*in.edges) })
 }

@@ -38,16 +38,15 @@ def read(path: str) -> float:
 
 def blocks(path: str, q: str, output: str) -> float:
     """Fits q groups five times, and writes the partition with the shortest description."""
-    import graph_tool
+    import graph_tool.all as graph_tool
     import numpy
-    from graph_tool.inference import minimize_blockmodel_dl
 
     graph_tool.seed_rng(1)
     numpy.random.seed(1)
     graph = graph_tool.Graph(numpy.loadtxt(path, dtype=int), directed=False)
     bounds = {"B_min": int(q), "B_max": int(q)}
     states = []
-    seconds = timed(lambda: states.append(minimize_blockmodel_dl(graph, multilevel_mcmc_args=bounds)), 5)
+    seconds = timed(lambda: states.append(graph_tool.minimize_blockmodel_dl(graph, multilevel_mcmc_args=bounds)), 5)
     best = min(states, key=lambda state: state.entropy())
     _, groups = numpy.unique(best.get_blocks().a, return_inverse=True)
     numpy.savetxt(output, list(enumerate(groups)), "%d", ",")

@@ -128,7 +128,7 @@ func (b *bench) scaling() {
 	small := b.update(nil, b.familyInput(family), 5)
 	family.N = 10_000_000
 	in := b.familyInput(family)
-	compare("a message update, n 10,000,000, "+in.name, b.update(nil, in, 1), "ns", "n 100,000", small, atLeast(1/2.5))
+	compare("a message update, n 10,000,000, "+in.name, b.update(nil, in, 3), "ns", "n 100,000", small, atLeast(1/2.5))
 	a := b.solve(nil, "infer", in.edgeList, "--model", in.modelSource, "--restarts", 1, "-o", b.path("marginals.csv"))
 	report("`infer`, n 10,000,000", a.seconds, "s", noGoal)
 	report("— its peak memory", a.peakGB, "GB", atMost(2))

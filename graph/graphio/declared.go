@@ -14,7 +14,9 @@ import (
 type declaredGraph struct {
 	edgeList
 	ids, labels []string
-	position    map[string]uint32
+	// Most files count their ids up from some number. The counted first nodes need no place in position.
+	firstID, counted uint32
+	position         map[string]uint32
 	// early holds the edges that came before their nodes.
 	early []earlyEdge
 
@@ -46,12 +48,25 @@ func (d *declaredGraph) setID(node int, id []byte, line int) error {
 	if len(id) == 0 {
 		return errorAt(line, "a node has no id")
 	}
-	if _, taken := d.position[string(id)]; taken || d.ids[node] != "" {
+	if _, taken := d.find(id); taken || d.ids[node] != "" {
 		return errorAt(line, "the id %s is given twice: each node needs one of its own", excerpt(id))
 	}
 	d.ids[node] = string(id)
-	d.position[d.ids[node]] = uint32(node)
+	if number, ok := plainNumber(id); ok && node == int(d.counted) && (node == 0 || number == d.firstID+d.counted) {
+		d.firstID, d.counted = number-d.counted, d.counted+1
+	} else {
+		d.position[d.ids[node]] = uint32(node)
+	}
 	return nil
+}
+
+// find returns the position of the node that has an id.
+func (d *declaredGraph) find(id []byte) (node uint32, found bool) {
+	if number, ok := plainNumber(id); ok && number-d.firstID < d.counted {
+		return number - d.firstID, true
+	}
+	node, found = d.position[string(id)]
+	return node, found
 }
 
 // setAttribute takes one attribute of a node. A label, or failing that a name, may become its name.
@@ -76,8 +91,8 @@ func (d *declaredGraph) addEdge(source, target []byte, line int) error {
 	if len(source) == 0 || len(target) == 0 {
 		return errorAt(line, "an edge lacks its source or its target")
 	}
-	u, hasSource := d.position[string(source)]
-	v, hasTarget := d.position[string(target)]
+	u, hasSource := d.find(source)
+	v, hasTarget := d.find(target)
 	if hasSource && hasTarget {
 		return d.add(u, v)
 	}
@@ -88,12 +103,14 @@ func (d *declaredGraph) addEdge(source, target []byte, line int) error {
 // finish builds the network. Nodes are named by their labels if each has one of its own.
 func (d *declaredGraph) finish() (*Network, error) {
 	for _, e := range d.early {
-		for _, id := range e.ends {
-			if _, ok := d.position[id]; !ok {
+		var nodes [2]uint32
+		for end, id := range e.ends {
+			var found bool
+			if nodes[end], found = d.find([]byte(id)); !found {
 				return nil, errorAt(e.line, "an edge names the id %s, which no node has", excerpt(id))
 			}
 		}
-		if err := d.add(d.position[e.ends[0]], d.position[e.ends[1]]); err != nil {
+		if err := d.add(nodes[0], nodes[1]); err != nil {
 			return nil, err
 		}
 	}

@@ -71,6 +71,8 @@ var formatCases = []readCase{
 	{"GML cut short", gml[:len(gml)-1], "error: line 2: the list that opens here is never closed"},
 	{"GML with an unknown node", "graph [\nnode [ id 1 ]\nedge [ source 1 target 2 ] ]", `error: line 3: an edge names the id "2"`},
 	{"GML with an id twice", "graph [\nnode [ id 1 ]\nnode [ id 1 ] ]", `error: line 3: the id "1" is given twice`},
+	{"GML whose ids stop counting up", "graph [ node [ id 5 ] node [ id 6 ] node [ id 2 ] node [ id 7 ] node [ id 07 ] edge [ source 7 target 2 ] edge [ source 6 target 07 ] edge [ source 5 target 6 ] ]", "5-6|6-07|2-7"},
+	{"GML with an id twice, out of order", "graph [ node [ id 1 ] node [ id 3 ] node [ id 2 ] node [ id 3 ] ]", `error: the id "3" is given twice`},
 	{"GML without an id", "graph [\nnode [ x 1 ] ]", "error: line 2: a node has no id"},
 	{"GML without a target", "graph [ node [ id 1 ]\nedge [ source 1 ] ]", "error: line 2: an edge lacks"},
 	{"GML with two graphs", "graph [ node [ id 1 ] ]\ngraph [ ]", "error: line 2: a second graph"},
@@ -107,6 +109,7 @@ func TestFormats(t *testing.T) {
 	long := strings.Repeat("x", 2*graphio.MaxLine)
 	runCases(t, graphio.Options{}, []readCase{
 		{"long XML", "<gexf a='" + long + "'/>", "error: longer than the limit"},
+		{"long GML comment", "graph [ # " + long + "\n]", "error: longer than the limit"},
 		{"long GML", "graph [ a " + long + " ]", "error: longer than the limit"},
 	})
 }

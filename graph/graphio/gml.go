@@ -148,13 +148,29 @@ func (r *gmlReader) readList(visit func(key string, value gmlToken) error) error
 
 // gmlKey returns a key as a string. GML's own keys count in any case, and cost no allocation.
 func gmlKey(word []byte) string {
-	for _, key := range [...]string{"source", "target", "edge", "node", "id", "label", "value", "weight", "graph", "directed"} {
-		if len(word) == len(key) && (string(word) == key || strings.EqualFold(string(word), key)) {
+	// Nearly all the keys of a large file are these three.
+	switch string(word) {
+	case "edge":
+		return "edge"
+	case "source":
+		return "source"
+	case "target":
+		return "target"
+	}
+	for _, key := range [...]string{"id", "node", "value", "label", "weight", "source", "target", "edge", "graph", "directed"} {
+		if len(word) == len(key) && strings.EqualFold(string(word), key) {
 			return key
 		}
 	}
 	return string(word)
 }
+
+var endsGMLWord = func() (ends [256]bool) {
+	for c := range ends {
+		ends[c] = c <= ' ' || c == '[' || c == ']' || c == '"'
+	}
+	return ends
+}()
 
 func (r *gmlReader) token() (gmlToken, error) {
 	if err := r.skipSpace(); err != nil || len(r.rest) == 0 {
@@ -175,7 +191,7 @@ func (r *gmlReader) token() (gmlToken, error) {
 			token.value = []byte(html.UnescapeString(string(token.value)))
 		}
 	default:
-		for size < len(r.rest) && r.rest[size] > ' ' && r.rest[size] != '[' && r.rest[size] != ']' && r.rest[size] != '"' {
+		for data := r.rest; size < len(data) && !endsGMLWord[data[size]]; {
 			size++
 		}
 		if size >= MaxLine {
@@ -189,18 +205,27 @@ func (r *gmlReader) token() (gmlToken, error) {
 
 // skipSpace passes blanks and comments.
 func (r *gmlReader) skipSpace() error {
-	for inComment := false; ; {
+	for {
 		data, at := r.rest, 0
-		for ; at < len(data) && (data[at] <= ' ' || data[at] == '#' || inComment); at++ {
-			c := data[at]
-			inComment = (inComment || c == '#') && !isBreak(c)
-			if c == '\n' {
+		for ; at < len(data) && data[at] <= ' '; at++ {
+			if data[at] == '\n' {
 				r.line++
 			}
 		}
 		r.rest = data[at:]
-		if err := r.fill(); err != nil || at < len(data) || len(r.rest) == 0 {
-			return err
+		switch {
+		case !r.isFull():
+			if err := r.fill(); err != nil {
+				return err
+			}
+		case at == len(data) || data[at] != '#':
+			return nil
+		default:
+			end := bytes.IndexAny(r.rest, "\r\n")
+			if end < 0 || end > MaxLine {
+				return errorAt(r.line, "a comment is longer than the limit of %d bytes", MaxLine)
+			}
+			r.rest = r.rest[end:]
 		}
 	}
 }

@@ -40,8 +40,10 @@ func newText(in *bufio.Reader) (*text, error) {
 	return t, nil
 }
 
+func (t *text) isFull() bool { return t.atEnd || len(t.rest) >= MaxLine }
+
 func (t *text) fill() error {
-	if t.atEnd || len(t.rest) >= MaxLine {
+	if t.isFull() {
 		return nil
 	}
 	size := copy(t.buffer, t.rest)
