@@ -169,6 +169,8 @@ func TestMisfitStatesAreMended(t *testing.T) {
 	}{
 		"wrong sign":    {sbm.Model{N: 2000, Sizes: []float64{0.2, 0.3, 0.5}, Affinity: [][]float64{{20, 6, 1}, {6, 2, 9}, {1, 9, 7}}}, 100},
 		"merged groups": {must(sbm.Family{N: 3000, Q: 24, C: 16, Epsilon: 240}.Model()), 8},
+		// Two of its small groups together are as large as another, so sizes do not show the merger.
+		"merged unequal groups": {must(sbm.Family{N: 3000, Q: 32, C: 12, Epsilon: 270, Delta: 0.025}.Model()), 8},
 	} {
 		model := c.model
 		in := draw(model, 1)

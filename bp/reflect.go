@@ -21,31 +21,25 @@ func (s *state) churns() bool { return s.sweeps-s.lastCalm >= churningSweeps }
 // misfits returns the groups to try again, after a measured sweep, or nil if the state fits the model.
 func (s *state) misfits() []int {
 	q, n := s.q, float64(s.model.N)
-	deviance := func(found, expected float64) float64 { return found*math.Log(found/expected) - found + expected }
-
-	// Each of the (q+3)q/2 counts adds about ½ by chance.
 	var total float64
-	errors, expected := make([]float64, q), make([]float64, q*q)
-	for a, size := range s.model.Sizes {
-		total += deviance(s.total.counts[a], n*max(size, smallestStart))
+	errors, deviances := make([]float64, q), make([]float64, q)
+	for a, row := range s.edgeDeviances() {
+		size := s.model.Sizes[a]
 		errors[a] = math.Abs(s.total.counts[a]-n*size) / (n*size + 1)
-		for b := range q {
-			expected[a*q+b] = s.total.masses[a] * s.total.masses[b] * float64(s.workers[0].ScaledAffinity(a, b))
-		}
+		own := deviance(s.total.counts[a], n*max(size, smallestStart))
+		deviances[a] = own + floats.Sum(row) - row[a]/2
+		total += own + floats.Sum(row)/2
 	}
-	scale := floats.Sum(s.total.pairs) / floats.Sum(expected)
-	for i, edges := range s.total.pairs {
-		if edges > 0 {
-			total += deviance(edges, scale*expected[i]) / 2
-		}
-	}
-	if chance := float64((q+3)*q) / 4; total < chance+5*math.Sqrt(chance)+10 && !s.churns() {
+	// Among dozens of groups, one that is wrong does not show in the total.
+	oddest := floats.MaxIdx(deviances)
+	if withinChance(total, (q+3)*q/2) && withinChance(deviances[oddest], q+1) && !s.churns() {
 		return nil
 	}
 
+	// Two small groups under a large one's name have its size, and only their edges give them away.
 	var groups []int
 	for a, worst := 0, floats.Max(errors); a < q; a++ {
-		if errors[a] >= worst/5 {
+		if errors[a] >= worst/5 || a == oddest {
 			groups = append(groups, a)
 		}
 	}
@@ -53,6 +47,35 @@ func (s *state) misfits() []int {
 		return ranking(s.model.Sizes)
 	}
 	return groups
+}
+
+// edgeDeviances compares the ends of edges between each two groups with what their sizes call for.
+func (s *state) edgeDeviances() [][]float64 {
+	deviances := matrix(s.q, s.q)
+	expected := func(a, b int) float64 {
+		return s.total.masses[a] * s.total.masses[b] * float64(s.workers[0].ScaledAffinity(a, b))
+	}
+	var sum float64
+	for i := range s.total.pairs {
+		sum += expected(i/s.q, i%s.q)
+	}
+	scale := floats.Sum(s.total.pairs) / sum
+	for i, edges := range s.total.pairs {
+		if a, b := i/s.q, i%s.q; edges > 0 {
+			deviances[a][b] = deviance(edges, scale*expected(a, b))
+		}
+	}
+	return deviances
+}
+
+func deviance(found, expected float64) float64 {
+	return found*math.Log(found/expected) - found + expected
+}
+
+// withinChance judges the deviance of some counts, each of which adds about ½ by chance.
+func withinChance(deviance float64, counts int) bool {
+	chance := float64(counts) / 2
+	return deviance < chance+5*math.Sqrt(chance)+10
 }
 
 // startReflected starts at another state's marginals, with what each node gave to the listed
