@@ -56,3 +56,11 @@ func median(times int, measure func(i int) float64) float64 {
 	slices.Sort(values)
 	return values[times/2]
 }
+
+func medianSeconds(times int, do func()) float64 {
+	return median(times, func(int) float64 {
+		start := time.Now()
+		do()
+		return time.Since(start).Seconds()
+	})
+}

@@ -4,7 +4,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/cavity/cavity/graph/graphio"
 	"github.com/cavity/cavity/sbm"
@@ -24,14 +23,7 @@ func (b *bench) generatingAndReading() {
 	for _, family := range []sbm.Family{twoGroups, fourGroups} {
 		in := b.familyInput(family)
 		perEdge, m := 1e9/float64(in.edges), in.Model
-		timed := func(do func()) float64 {
-			return perEdge * median(9, func(int) float64 {
-				start := time.Now()
-				do()
-				return time.Since(start).Seconds()
-			})
-		}
-		ours := timed(func() {
+		ours := perEdge * medianSeconds(9, func() {
 			_, _, err := m.Sample(1)
 			check(err)
 		})
@@ -41,7 +33,7 @@ func (b *bench) generatingAndReading() {
 		}
 		compare("generating an edge, "+in.name, ours, "ns", "igraph", perEdge*b.pythonSeconds(arguments...), atLeast(10))
 
-		ours = timed(func() { must(graphio.ReadFile(in.edgeList, graphio.Options{})) })
+		ours = perEdge * medianSeconds(9, func() { must(graphio.ReadFile(in.edgeList, graphio.Options{})) })
 		compare("reading an edge, "+in.name, ours, "ns", "igraph", perEdge*b.pythonSeconds("read", in.edgeList), atLeast(10))
 	}
 }

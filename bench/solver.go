@@ -2,11 +2,13 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"math"
 	"os"
 
 	"github.com/cavity/cavity/bp"
+	"github.com/cavity/cavity/graph/graphio"
 	"github.com/cavity/cavity/sbm"
 	"github.com/cavity/cavity/schemas/experiment"
 )
@@ -120,6 +122,12 @@ func (b *bench) threads() {
 			panic("one thread and two gave different marginals")
 		}
 		compare("one run on two threads, n 1,000,000, "+in.name, seconds[1], "s", "one thread", seconds[0], atLeast(1.7))
+
+		solver := bp.NewSolver(must(graphio.ReadFile(in.edgeList, graphio.Options{Nodes: family.N})).Graph)
+		for i := range seconds {
+			seconds[i] = medianSeconds(5, func() { must(solver.Run(context.Background(), in.Model, bp.Options{Threads: i + 1})) })
+		}
+		compare("— without the layout, which restarts share", seconds[1], "s", "one thread", seconds[0], noGoal)
 	}
 }
 
