@@ -100,7 +100,7 @@ func compare(what string, ours float64, unit, peer string, theirs float64, g goa
 }
 
 func round(x float64) string {
-	if x >= 1000 {
+	if math.Abs(x) >= 1000 {
 		return fmt.Sprintf("%.0f", x)
 	}
 	return fmt.Sprintf("%.3g", x)

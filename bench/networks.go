@@ -69,7 +69,7 @@ func (b *bench) fitNetwork(public publicNetwork, network *graphio.Network) {
 	if b.python != "" {
 		theirNMI, theirLikelihood := judge()
 		report("— that less graph-tool's "+round(theirNMI), nmi-theirNMI, "", nmiGap)
-		report("— its degree-corrected log-likelihood less graph-tool's", likelihood-theirLikelihood, "", likelihoodGap)
+		report("— its degree-corrected log-likelihood less graph-tool's "+round(theirLikelihood), likelihood-theirLikelihood, "", likelihoodGap)
 	}
 }
 

@@ -2,8 +2,8 @@
 // for degrees, and the number of groups.
 //
 // It runs the EM of package bp from many starts: clusters of the Bethe Hessian's eigenvectors,
-// random parameters, and splits and merges of the best fit so far. Among the starts of one model
-// the lowest free energy wins, and among models the highest penalized likelihood.
+// random parameters, moves of whole clusters, and splits and merges of the best fit so far. Among
+// the starts of one model the lowest free energy wins, and among models the highest penalized likelihood.
 package fit
 
 import (

@@ -12,6 +12,9 @@ const largeGraph = 5000
 // Past this many groups, random parameters seldom find them all.
 const fewGroups = 8
 
+// A search that is not plainly right tries this much of the plan's cycle: one start of each sort.
+const leastCycled = 5
+
 // plan returns the search's next start. The early ones are those most likely to be right.
 func (s *search) plan() start {
 	few, many := 1+s.q/8, min(s.q+2, 6+s.q/4)
@@ -28,13 +31,14 @@ func (s *search) plan() start {
 			opening = slices.Insert(opening, 2, random...)
 		}
 	}
+	opening = append(opening, moveClusters(nil), moveClusters(nil))
 	if s.planned++; s.planned <= len(opening) {
 		return opening[s.planned-1]
 	}
 	best := s.best.Result
 	cycle := []start{
-		regroup(best, +1, few), regroup(best, +1, many), spectral(0, 2*many+4), regroup(best, -1, few),
-		regroup(best, +1, 0), randomModel(s.bestSide()), regroup(best, +1, few), spectral(+1, many),
+		moveClusters(best), regroup(best, +1, few), regroup(best, +1, many), spectral(0, 2*many+4), regroup(best, -1, few),
+		moveClusters(nil), moveClusters(best), regroup(best, +1, 0), randomModel(s.bestSide()), regroup(best, +1, few), spectral(+1, many),
 		regroup(best, +1, many), randomModel(-s.bestSide()), regroup(best, +1, few), spectral(0, few),
 	}
 	s.cycled++
@@ -71,7 +75,7 @@ func (s *search) isDone() bool {
 	// Small graphs get more starts, since theirs cost little and have more local optima.
 	work := (s.edges() + float64(s.nodes())) * float64(s.q) * (1 + float64(s.q)/16)
 	patience := int(max(8, min(32, 1e6/work)))
-	return s.confirmed || s.idle >= patience && s.cycled >= 4 || s.starts >= 4*patience
+	return s.confirmed || s.idle >= patience && s.cycled >= leastCycled || s.starts >= 4*patience
 }
 
 // finish makes starts until the search is done.
@@ -91,7 +95,7 @@ func (s *search) finish(ctx context.Context) error {
 func (s *search) confirm(ctx context.Context) error {
 	agreed := s.agreeing >= 2 && s.planned >= 2
 	if s.corrected {
-		agreed = s.agreeing >= 4 && s.cycled >= 4 // real networks have more optima
+		agreed = s.agreeing >= 4 && s.cycled >= leastCycled // real networks have more optima
 	}
 	if !agreed || s.nodes() < largeGraph || s.isDone() || math.Abs(s.best.LogLikelihood-s.checked) < s.noise() {
 		return nil

@@ -82,7 +82,7 @@ func (r *edgeReader) readRow() error {
 		r.split(r.fields[0], ' ') // a line typed with a space, among tabs
 	}
 	source, target := r.field(r.source), r.field(r.target)
-	if r.marked && r.source == 0 && !(r.numeric && isMissing(string(source))) {
+	if r.marked && r.source == 0 && (!r.numeric || !isMissing(string(source))) {
 		fits := len(r.fields) >= 2 && len(r.fields) <= r.width
 		if fits && !r.markedNames && !r.numeric {
 			return errorAt(r.number, "%s could be a comment or an edge: put a space after the %c of a comment, or quotes around a name", excerpt(r.fields...), source[0])

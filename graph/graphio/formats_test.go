@@ -80,7 +80,7 @@ var formatCases = []readCase{
 	{"GML without nodes", "graph [ ]", "error: it holds no nodes"},
 
 	{"GraphML in Latin-1", "<?xml version='1.0' encoding='ISO-8859-1'?><graphml><graph><node id='\xe9'/></graph></graphml>", "é"},
-	{"GraphML cut short", graphML[:strings.Index(graphML, " </graph>")], "error: <graph> is never closed"},
+	{"GraphML cut short", strings.Split(graphML, " </graph>")[0], "error: <graph> is never closed"},
 	{"GraphML with crossed tags", "<graphml>\n<graph></graphml>", "error: line 2: the XML is broken"},
 	{"GraphML with a hyperedge", "<graphml><graph><hyperedge/></graph></graphml>", "error: a hyperedge"},
 	{"GraphML with its own entities", `<!DOCTYPE g [<!ENTITY a SYSTEM "x">]><graphml><graph><node id="&a;"/></graph></graphml>`, "error: the XML is broken"},

@@ -84,7 +84,7 @@ func FuzzFastPath(f *testing.F) {
 	f.Add("3 4\n5\n\n# x\n12345678 9 z\r\n", byte(' '))
 	f.Add("3,4,\"x\"\n 5 , 6\n7,\n", byte(','))
 	f.Fuzz(func(t *testing.T, text string, separator byte) {
-		if !strings.Contains(" ,;\t", string(rune(separator))) {
+		if !strings.ContainsRune(" ,;\t", rune(separator)) {
 			return
 		}
 		options := graphio.Options{Separator: separator, Header: "no"}
