@@ -120,7 +120,7 @@ func NewFrame(tier *Tier, q, maxRows int) *Frame {
 		Messages: Allocate[Vector](rows * stride),
 		Terms:    Allocate[Vector](rows * stride),
 		Cavities: Allocate[Vector](rows * stride),
-		Pairs:    Allocate[Vector](q * stride),
+		Pairs:    Allocate[Vector](wholeTiles(q) * stride),
 		routines: tier.routinesFor(q),
 	}
 	f.EdgeMantissa.Fill(1)

@@ -187,27 +187,51 @@ func pair(r *routine) {
 		r.advance("Stride", terms, cavities)
 	})
 
+	r.sumPairs()
+}
+
+// sumPairs adds up the products of the outgoing and incoming messages. It takes as large a piece
+// of the matrix as the registers hold over all the rows, since loads are what takes the time.
+func (r *routine) sumPairs() {
+	height := r.lanes / 4
+	if r.unrolled() {
+		height = 1
+	}
 	pairs, stride := r.slice("Pairs"), r.GP64()
 	r.IMUL3Q(operand.U8(vectorBytes), r.field("Stride"), stride)
-	r.eachGroup(0, func(a group) {
-		r.eachTile(0, max(r.q, tile), func(b group, count int) {
-			sums := make([]reg.VecVirtual, count)
-			for j := range sums {
-				sums[j] = r.load(b.plus(j).of(pairs))
+	r.eachTile(0, height, func(a group, _ int) {
+		r.eachTile(0, max(r.q, tile), func(b group, width int) {
+			sums := make([]reg.VecVirtual, height*width)
+			eachSum := func(do func(i int, m operand.Mem)) {
+				line := operand.Mem{Base: r.GP64()}
+				r.MOVQ(pairs.Base, line.Base)
+				for i := range sums {
+					if i > 0 && i%width == 0 {
+						r.ADDQ(stride, line.Base)
+					}
+					do(i, b.plus(i%width).of(line))
+				}
 			}
+			eachSum(func(i int, m operand.Mem) { sums[i] = r.load(m) })
 			cavities, messages := r.slice("Cavities"), r.slice("Messages")
 			r.eachRow(func(reg.GPVirtual) {
-				cavity := r.load(a.of(cavities))
-				for j, sum := range sums {
-					r.VFMADD231PS(b.plus(j).of(messages), cavity, sum)
+				outgoing := make([]reg.VecVirtual, height)
+				for i := range outgoing {
+					outgoing[i] = r.load(a.plus(i).of(cavities))
+				}
+				for j := range width {
+					incoming := r.load(b.plus(j).of(messages))
+					for i, cavity := range outgoing {
+						r.VFMADD231PS(incoming, cavity, sums[i*width+j])
+					}
 				}
 				r.ADDQ(stride, cavities.Base)
 				r.ADDQ(stride, messages.Base)
 			})
-			for j, sum := range sums {
-				r.store(sum, b.plus(j).of(pairs))
-			}
+			eachSum(func(i int, m operand.Mem) { r.store(sums[i], m) })
 		})
-		r.ADDQ(stride, pairs.Base)
+		for range height {
+			r.ADDQ(stride, pairs.Base)
+		}
 	})
 }
