@@ -15,21 +15,25 @@ import (
 var modenetFreeEnergy = regexp.MustCompile(`(?m)^f=(\S+)`)
 
 // runModenet runs a MODE-NET command on the input, and returns its time and its free energy.
-func (b *bench) runModenet(command string, in input, seed int, arguments ...any) (seconds, freeEnergy float64) {
+func (b *bench) runModenet(job string, in input, seed int, arguments ...any) (seconds, freeEnergy float64) {
 	if b.modenet == "" {
 		return math.NaN(), math.NaN()
 	}
-	arguments = append([]any{command, "-l", in.gml, "-q", in.Model.Q(), "-D", seed + 1}, arguments...)
-	if in.DegreeCorrected {
-		arguments = append(arguments, "-d", 1)
-	}
-	o := execute(nil, b.modenet, arguments...)
+	o := execute(nil, b.modenet, slices.Concat([]any{job}, modenetGraph(in, seed), arguments)...)
 	found := modenetFreeEnergy.FindAllSubmatch(o.stdout, -1)
 	freeEnergy, err := strconv.ParseFloat(string(found[len(found)-1][1]), 64)
 	if err != nil {
 		freeEnergy = math.NaN() // it prints -nan
 	}
 	return o.seconds, freeEnergy
+}
+
+func modenetGraph(in input, seed int) []any {
+	arguments := []any{"-l", in.gml, "-q", in.Model.Q(), "-D", seed + 1}
+	if in.DegreeCorrected {
+		return append(arguments, "-d", 1)
+	}
+	return arguments
 }
 
 // modenetModel passes the model in a file, since an argument past 1,024 bytes crashes MODE-NET.
@@ -40,13 +44,23 @@ func (b *bench) modenetModel(m sbm.Model) []any {
 	return []any{"-L", b.path("model.cab")}
 }
 
-// modenetUpdate returns the nanoseconds of one message update, from two runs of different lengths.
-// An iteration updates n nodes drawn with replacement, and so as many messages as a sweep.
+// modenetUpdate returns the nanoseconds of one message update, from the dots that MODE-NET prints
+// after each iteration. One updates n nodes drawn with replacement, and so as many messages as a sweep.
 func (b *bench) modenetUpdate(in input) float64 {
-	iterations := max(8, 160_000_000/(in.edges*in.Model.Q()*max(in.Model.Q(), 4)))
-	run := func(iterations int) float64 {
-		seconds, _ := b.runModenet("infer", in, 0, append(b.modenetModel(in.Model), "-e", -1000, "-t", iterations)...)
-		return seconds
+	if b.modenet == "" {
+		return math.NaN()
 	}
-	return median(3, func(int) float64 { return (run(1+iterations) - run(1)) * 1e9 / float64(iterations*2*in.edges) })
+	cmd := command(b.modenet, slices.Concat([]any{"infer", "-e", -1000, "-t", 1000, "-v", 1}, modenetGraph(in, 0), b.modenetModel(in.Model))...)
+	output, buffer := must(cmd.StdoutPipe()), make([]byte, 1<<16)
+	check(cmd.Start())
+	awaitDot := func() {
+		for string(buffer[:must(output.Read(buffer))]) != "." {
+			continue
+		}
+	}
+	awaitDot()
+	seconds := medianSeconds(15, awaitDot)
+	check(cmd.Process.Kill())
+	must(cmd.Process.Wait())
+	return seconds * 1e9 / float64(2*in.edges)
 }

@@ -18,11 +18,16 @@ type outcome struct {
 	peakGB  float64
 }
 
-func execute(environment []string, program string, arguments ...any) outcome {
+func command(program string, arguments ...any) *exec.Cmd {
 	cmd := exec.Command(program)
 	for _, argument := range arguments {
 		cmd.Args = append(cmd.Args, fmt.Sprint(argument))
 	}
+	return cmd
+}
+
+func execute(environment []string, program string, arguments ...any) outcome {
+	cmd := command(program, arguments...)
 	var stderr bytes.Buffer
 	cmd.Env, cmd.Stderr = append(os.Environ(), environment...), &stderr
 	start := time.Now()

@@ -2,6 +2,7 @@ package bp
 
 import (
 	"math"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -13,6 +14,7 @@ const blocksPerDrain = 32
 
 // sweep updates every node once. A measured sweep also finds the free energy and the edge counts.
 func (s *state) sweep(measure bool) {
+	began := time.Now()
 	s.measured = measure
 	s.total.reset(measure)
 	stages := s.layout.Stages
@@ -41,6 +43,7 @@ func (s *state) sweep(measure bool) {
 			s.total.logZ += math.Ln2 * float64(s.workers[0].Priors[a].Field) * mass
 		}
 	}
+	s.crew.EndRound(time.Since(began))
 	s.sweeps++
 	s.previousResidual, s.residual = s.residual, float64(s.total.change)
 	if s.residual < churningResidual {

@@ -16,6 +16,7 @@ type Crew struct {
 	current atomic.Pointer[batch]
 	stopped atomic.Bool
 	helpers sync.WaitGroup
+	pace
 }
 
 type batch struct {
@@ -44,7 +45,7 @@ func (c *Crew) Size() int { return c.size }
 
 // Do calls do once for each task from 0 to tasks−1, and returns when all have ended.
 func (c *Crew) Do(tasks int, do func(member, task int)) {
-	if c.size == 1 || tasks == 1 {
+	if c.size == 1 || tasks == 1 || c.alone {
 		for task := range tasks {
 			do(0, task)
 		}
