@@ -225,8 +225,13 @@ func findLabelHeader(sample []sampleRow, column string) int {
 			return first - 1
 		}
 	}
-	if len(top) > 1 && len(top[0].cells) >= 2 && isOneOf(keyword(top[0].cells[0]), idWords) {
-		return 0
+	// A word like "name" heads a column, unless it comes again, as a label would.
+	if at := slices.IndexFunc(top, func(r sampleRow) bool { return len(r.cells) >= 2 }); at >= 0 && at+1 < len(sample) {
+		for i, cell := range top[at].cells {
+			if isOneOf(keyword(cell), idWords) && !slices.ContainsFunc(sample[at+1:], func(r sampleRow) bool { return r.cell(i) == cell }) {
+				return at
+			}
+		}
 	}
 	return -1
 }

@@ -19,6 +19,8 @@ var labelCases = []struct{ name, graph, labels, column, want string }{
 	{"some nodes", friends, "cy 1\n", "", "ann=?|bob=?|cy=1"},
 	{"a header over numbers", friends, "who\twhat\nann\t1\nbob\t2\ncy\t1\n", "", "ann=1|bob=2|cy=1"},
 	{"columns reversed", friends, "group,node\nx,ann\ny,bob\nx,cy\n", "", "ann=x|bob=y|cy=x"},
+	{"a title, and the names last", friends, "Teams\n\nteam,name\nx,ann\ny,bob\nx,cy\n", "", "ann=x|bob=y|cy=x"},
+	{"a label like a header", friends, "ann,node\nbob,edge\ncy,node\n", "", "ann=node|bob=edge|cy=node"},
 	{"a column by name", path, "Age,Id,Page Type\n9,1,a\n9,2,\"b\"\n9,3,a\n", "page_type", "1=a|2=b|3=a"},
 	{"a column by position", path, "1 x a\n2 x b\n3 x a\n", "3", "1=a|2=b|3=a"},
 	{"a Pajek partition", path, "*Vertices 3\n5\n6\n5\n", "", "1=5|2=6|3=5"},
