@@ -80,6 +80,22 @@ func TestRefinementFindsTheLinesAndTheCriticalPoint(t *testing.T) {
 	}
 }
 
+func TestRunsThatLingerOnOneBranchDoNotMoveCondensation(t *testing.T) {
+	lingering := func(e *experiment.Experiment, p experiment.Point, graph int) (Graph, error) {
+		g, err := cusp{0.01}.measure(e, p, graph)
+		if graph == 0 && p.C < cuspAt+0.3 && !g.coexists() {
+			g.Planted.MarginalOverlap += 0.08
+			g.Planted.FreeEnergy -= 2e-4
+		}
+		return g, err
+	}
+	diagrams, _ := conduct(t, cuspGrid+bothStarts+"refine: {resolution: 0.1}", lingering)
+	for _, row := range diagrams[0].Rows[:3] {
+		_, condensation, _ := cusp{}.lines(row.Delta)
+		within(t, "condensation", row.Condensation, condensation, 0.03)
+	}
+}
+
 func TestErrorsCoverTheTruth(t *testing.T) {
 	for _, refine := range []string{"", "refine: {resolution: 0.05}"} {
 		var squares, count [3]float64

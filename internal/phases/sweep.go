@@ -46,7 +46,8 @@ type start func(Graph) Outcome
 func blind(g Graph) Outcome   { return g.Blind }
 func planted(g Graph) Outcome { return g.Planted }
 
-func (g Graph) coexists() bool { return g.Planted.MarginalOverlap-g.Blind.MarginalOverlap > apart }
+func (g Graph) distance() float64 { return g.Planted.MarginalOverlap - g.Blind.MarginalOverlap }
+func (g Graph) coexists() bool    { return g.distance() > apart }
 
 func newSweep(plane Plane, graphs []Graph) (s sweep) {
 	slices.SortStableFunc(graphs, func(a, b Graph) int {
@@ -187,11 +188,20 @@ func (s sweep) crossing(from start, divider float64, row *Row) *Estimate {
 // condensation returns where the two fixed points' free energies cross. They are compared on the
 // same graph, since graphs differ by far more than they do.
 func (s sweep) condensation(row *Row) *Estimate {
+	// Two runs that linger on the same branch can also end a little apart.
+	var widest float64
+	for _, p := range s {
+		for _, g := range p.graphs {
+			if g.coexists() {
+				widest = max(widest, g.distance())
+			}
+		}
+	}
 	var paired series
 	for _, p := range s {
 		var differences []float64
 		for _, g := range p.graphs {
-			if g.coexists() {
+			if g.coexists() && g.distance() > widest/4 {
 				differences = append(differences, g.Planted.FreeEnergy-g.Blind.FreeEnergy)
 			}
 		}
