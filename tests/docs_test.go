@@ -21,11 +21,11 @@ func pages() []string {
 func TestTheDocsCommandsRun(t *testing.T) {
 	blocks := regexp.MustCompile("(?ms)^ *```sh\n(.*?)^ *```$")
 	for _, page := range pages() {
-		script := ""
+		var script strings.Builder
 		for _, block := range blocks.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
-			script += block[1]
+			script.WriteString(block[1])
 		}
-		if script == "" {
+		if script.Len() == 0 {
 			continue
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
@@ -33,7 +33,7 @@ func TestTheDocsCommandsRun(t *testing.T) {
 			s := newSite(t)
 			ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 			defer cancel()
-			shell := exec.CommandContext(ctx, "bash", "-euxo", "pipefail", "-c", script)
+			shell := exec.CommandContext(ctx, "bash", "-euxo", "pipefail", "-c", script.String())
 			shell.Dir, shell.Env, shell.WaitDelay = s.dir, s.env, time.Second
 			shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 			if output, err := shell.CombinedOutput(); err != nil {

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -56,7 +57,7 @@ func TestShellCompletion(t *testing.T) {
 			source <(cavity completion bash)
 			__start_cavity 2>/dev/null
 			echo "${COMPREPLY[@]}"`)
-		shell.Dir, shell.Env = s.dir, append(s.env, "COMP_LINE="+line)
+		shell.Dir, shell.Env = s.dir, slices.Concat(s.env, []string{"COMP_LINE=" + line})
 		if got := strings.TrimSpace(string(must(shell.Output()))); got != want {
 			t.Errorf("%q completes to %q, want %q", line, got, want)
 		}

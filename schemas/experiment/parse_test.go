@@ -123,7 +123,7 @@ func TestBadExperimentsAreRefusedWithTheirPlace(t *testing.T) {
 		{text: edit("q: 2", "q: 2.5"), want: "test.yaml:5: model.q: 2.5 is out of range"},
 		{text: edit("  n: 100000\n", ""), want: "model.n is missing"},
 		{text: edit("planted", "plante"), want: `"plante" is not one of [random prior planted uniform]`},
-		{text: edit("{from: 0, to: 5, step: 0.25}", "colouring"), want: "or the word coloring"}, //nolint:misspell // as users spell it
+		{text: edit("{from: 0, to: 5, step: 0.25}", "colouring"), want: "or the word coloring"},
 		{text: edit("graphs: 4", "graphs: 0"), want: "or the word forever"},
 		{text: twoGroups + "---\n" + twoGroups, want: "a second YAML document"},
 		{text: twoGroups + "plots:\n  - {x: epsilon, y: overlap}\n  - {x: c, why: overlap}\n", want: "test.yaml:19: plots: unknown field"},
