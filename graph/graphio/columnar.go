@@ -74,6 +74,9 @@ func arrowRecords(data []byte, pool memory.Allocator, choose func([]string) ([2]
 	if isFile && !bytes.HasSuffix(data, []byte("ARROW1")) || !isFile && !bytes.HasSuffix(data, []byte("\xff\xff\xff\xff\x00\x00\x00\x00")) {
 		return nil, [2]int{}, errors.New("the Arrow data lack their end mark: the file is cut short, or its writer was not closed")
 	}
+	if !countsFit(stream) {
+		return nil, [2]int{}, errors.New("the file is damaged: it claims more entries than it holds")
+	}
 	reader, err := ipc.NewReader(bytes.NewReader(stream), ipc.WithAllocator(pool))
 	if err != nil {
 		return nil, [2]int{}, fmt.Errorf("the file is damaged: %w", err)

@@ -2,6 +2,7 @@ package graphio_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -144,6 +145,31 @@ func smallTables(t testing.TB, nodes arrow.DataType, rows string) map[string]str
 }
 
 const numberRows = `[{"src": 1, "dst": 2}, {"src": 10, "dst": 2}, {"src": 3}]`
+
+// A count that reached the allocator would end the process, and so fail the test.
+func TestAHugeCountAnywhereInATableIsSurvived(t *testing.T) {
+	refused := 0
+	for _, nodes := range []arrow.DataType{arrow.BinaryTypes.String, arrow.BinaryTypes.StringView} {
+		schema := arrow.NewSchema([]arrow.Field{{Name: "src", Type: nodes}, {Name: "dst", Type: nodes}}, new(arrow.MetadataFrom(map[string]string{"by": "me"})))
+		record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(`[{"src": "ann", "dst": "a name too long to inline"}]`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var stream bytes.Buffer
+		writer := ipc.NewWriter(&stream, ipc.WithSchema(schema))
+		if err := errors.Join(writer.Write(record), writer.Close()); err != nil {
+			t.Fatal(err)
+		}
+		for at, data := 0, stream.String(); at < len(data); at += 4 {
+			if _, err := read(data[:at]+"\xff\xff\xff\xf0"+data[at+4:], graphio.Options{}); err != nil && strings.Contains(err.Error(), "claims more entries") {
+				refused++
+			}
+		}
+	}
+	if refused == 0 {
+		t.Error("no count was refused")
+	}
+}
 
 func TestTables(t *testing.T) {
 	for _, c := range []struct {
