@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 )
 
@@ -109,15 +110,14 @@ func (s sweep) row(delta float64) Row {
 // betweenBranches returns a marginal overlap between the two fixed points, if the starts show both.
 func (s sweep) betweenBranches() (divider float64, found bool) {
 	var middles, distances []float64
-	var total float64
 	for _, p := range s {
 		for _, g := range p.graphs {
-			if high, low := g.Planted.MarginalOverlap, g.Blind.MarginalOverlap; g.coexists() {
-				middles, distances, total = append(middles, (high+low)/2), append(distances, high-low), total+high-low
+			if g.coexists() {
+				middles, distances = append(middles, (g.Planted.MarginalOverlap+g.Blind.MarginalOverlap)/2), append(distances, g.distance())
 			}
 		}
 	}
-	if total < evidence {
+	if floats.Sum(distances) < evidence {
 		return 0, false
 	}
 	return stat.Mean(middles, distances), true
