@@ -92,6 +92,18 @@ func (c *cluster) stream(queue schemas.Queue) *jetstream.StreamInfo {
 	return stream.CachedInfo()
 }
 
+// leader returns the node that leads a queue, once one does.
+func (c *cluster) leader(queue schemas.Queue) *process {
+	var name string
+	testenv.Eventually(c.t, queue.Stream()+" has a leader", func() bool {
+		if info := c.stream(queue); info != nil {
+			name = info.Cluster.Leader
+		}
+		return name != ""
+	})
+	return c.nodes[name[len("node")]-'0']
+}
+
 // inHand reports whether a service is working on a message of the queue.
 func (c *cluster) inHand(queue schemas.Queue) bool {
 	ctx, cancel := context.WithTimeout(c.t.Context(), time.Second)

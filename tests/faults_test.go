@@ -125,17 +125,9 @@ func TestASweepSurvivesTheLossOfANode(t *testing.T) {
 		})
 	}
 	// The sweep has to finish without the node, which comes back only before the next one is lost.
-	var lost *process
 	loseLeader := func(queue schemas.Queue) func() {
 		return func() {
-			var leader string
-			testenv.Eventually(t, "there is a leader", func() bool {
-				if info := c.stream(queue); info != nil {
-					leader = info.Cluster.Leader
-				}
-				return leader != ""
-			})
-			lost = c.nodes[leader[len("node")]-'0']
+			lost := c.leader(queue)
 			lost.kill()
 			c.awaitDone("sweep")
 			lost.start()

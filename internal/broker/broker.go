@@ -14,7 +14,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/cavity/cavity/internal/retry"
 	"github.com/cavity/cavity/schemas"
 )
 
@@ -59,14 +58,17 @@ type Broker struct {
 func Open(ctx context.Context, js jetstream.JetStream, config Config) (*Broker, error) {
 	b := &Broker{js: js, config: config, chunkReads: semaphore.NewWeighted(maxRequests)}
 	b.Orders, b.Jobs, b.Results = b.newQueue(schemas.Orders), b.newQueue(schemas.Jobs), b.newQueue(schemas.Results)
-	var err error
-	for _, q := range b.Queues() {
-		if q.stream, q.consumer, err = q.ensure(ctx); err != nil {
-			return nil, fmt.Errorf("creating the %s queue in NATS: %w", q.name, err)
+	err := b.Persist(ctx, "open the queues", func() (err error) {
+		for _, q := range b.Queues() {
+			if q.stream, q.consumer, err = q.ensure(ctx); err != nil {
+				return fmt.Errorf("the %s queue: %w", q.name, err)
+			}
 		}
-	}
-	if b.bucket, err = b.ensureBucket(ctx); err != nil {
-		return nil, fmt.Errorf("creating the key-value bucket in NATS: %w", err)
+		b.bucket, err = b.ensureBucket(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	return b, nil
 }
@@ -79,21 +81,6 @@ func (b *Broker) AckWait() time.Duration { return time.Duration(b.ackWait.Load()
 
 // Pulse returns how often a service shows that it is alive.
 func (b *Broker) Pulse() time.Duration { return min(b.AckWait()/4, time.Second) }
-
-// Retry is retry.Do, but also creates anew any queue that was deleted or lost with the server's disk.
-func (b *Broker) Retry(ctx context.Context, what string, try func() error) error {
-	return retry.Do(ctx, b.config.Log, what, func() error {
-		err := try()
-		if err != nil && !errors.Is(err, errFull) && ctx.Err() == nil && b.js.Conn().IsConnected() {
-			// Whatever fails here makes the next try fail too, which reports it.
-			for _, q := range b.Queues() {
-				_, _, _ = q.ensure(ctx)
-			}
-			_, _ = b.ensureBucket(ctx)
-		}
-		return err
-	})
-}
 
 func (q *Queue) ensure(ctx context.Context) (jetstream.Stream, jetstream.Consumer, error) {
 	ctx, cancel := q.b.bounded(ctx)
@@ -167,15 +154,4 @@ func (b *Broker) ensureBucket(ctx context.Context) (jetstream.KeyValue, error) {
 	}
 	config.Replicas = status.Config().Replicas
 	return b.js.UpdateKeyValue(ctx, config)
-}
-
-// bounded limits one exchange with the server. A request sent just before the server died is never
-// answered, whereas a large message on a slow link deserves as long as the server would wait for it.
-func (b *Broker) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, max(b.js.Options().DefaultTimeout, b.AckWait()))
-}
-
-func hasCode(err error, code jetstream.ErrorCode) bool {
-	api, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && api.ErrorCode == code
 }

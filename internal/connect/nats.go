@@ -142,7 +142,8 @@ func dialNATS(ctx context.Context, urls string, options []nats.Option) (jetstrea
 		return nil, err
 	}
 	js, err := jetstream.New(conn)
-	if err == nil {
+	// A cluster gives no answer while it elects a leader, which the first real request waits out.
+	if err == nil && conn.ConnectedClusterName() == "" {
 		err = checkNATS(ctx, js)
 	}
 	if err != nil {

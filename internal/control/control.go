@@ -17,6 +17,7 @@ import (
 	"github.com/cavity/cavity/internal/broker"
 	"github.com/cavity/cavity/internal/retry"
 	"github.com/cavity/cavity/internal/store"
+	"github.com/cavity/cavity/schemas"
 	"github.com/cavity/cavity/schemas/experiment"
 )
 
@@ -31,7 +32,11 @@ type Client struct {
 // and first says on notes how much disk they will take. Memory is that of a worker that the caller
 // is about to start, if any.
 func (c Client) Submit(ctx context.Context, p *Prepared, memory int64, notes io.Writer) (store.Definition, error) {
-	largest, err := c.Broker.LargestWorker(ctx)
+	var largest int64
+	err := c.Broker.Persist(ctx, "list the workers", func() (err error) {
+		largest, err = c.Broker.LargestWorker(ctx)
+		return err
+	})
 	if err != nil {
 		return store.Definition{}, err
 	}
@@ -48,7 +53,7 @@ func (c Client) Submit(ctx context.Context, p *Prepared, memory int64, notes io.
 		}
 	}
 	// What an earlier submission left may be unwanted now, or held by a process that was killed.
-	if err := broker.Purge(ctx, p.Name, c.Broker.Orders, c.Broker.Jobs); err != nil {
+	if err := c.purge(ctx, p.Name, c.Broker.Orders, c.Broker.Jobs); err != nil {
 		return store.Definition{}, err
 	}
 	defer c.Broker.Notify(broker.ExperimentsChanged)
@@ -83,7 +88,15 @@ func (c Client) Cancel(ctx context.Context, d store.Definition) error {
 		return err
 	}
 	c.Broker.Notify(broker.ExperimentsChanged)
-	return c.Broker.Abort(ctx, d.Name)
+	return c.abort(ctx, d.Name)
+}
+
+func (c Client) abort(ctx context.Context, name string) error {
+	return c.Broker.Persist(ctx, "drop the experiment's jobs", func() error { return c.Broker.Abort(ctx, name) })
+}
+
+func (c Client) purge(ctx context.Context, name string, queues ...*broker.Queue) error {
+	return c.Broker.Persist(ctx, "drop the experiment's messages", func() error { return broker.Purge(ctx, name, queues...) })
 }
 
 // Delete cancels an experiment, and removes it with the runs that no other has. It returns their number.
@@ -91,7 +104,11 @@ func (c Client) Delete(ctx context.Context, name string) (uint64, error) {
 	if err := c.DB.Exists(ctx, name); err != nil {
 		return 0, err
 	}
-	queued, err := broker.Queued(ctx, name, c.Broker.Queues()...)
+	var queued map[schemas.Key]int
+	err := c.Broker.Persist(ctx, "list the experiment's messages", func() (err error) {
+		queued, err = broker.Queued(ctx, name, c.Broker.Queues()...)
+		return err
+	})
 	if err != nil {
 		return 0, err
 	}
@@ -118,7 +135,7 @@ func (c Client) silence(ctx context.Context, name string) error {
 	}
 	// The first pause lets jobs in hand end, and the second lets the analyzers write what they hold.
 	for _, pause := range []time.Duration{time.Second / 4, 2 * time.Second} {
-		if err := cmp.Or(c.Broker.Abort(ctx, name), broker.Purge(ctx, name, c.Broker.Results), retry.Sleep(ctx, pause)); err != nil {
+		if err := cmp.Or(c.abort(ctx, name), c.purge(ctx, name, c.Broker.Results), retry.Sleep(ctx, pause)); err != nil {
 			return err
 		}
 	}

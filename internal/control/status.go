@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/cavity/cavity/internal/broker"
 	"github.com/cavity/cavity/internal/table"
 )
 
@@ -51,7 +52,11 @@ func (c Client) WriteExperiments(ctx context.Context, w io.Writer, format table.
 
 // WriteWorkers writes the workers that are alive, with the jobs that each is running.
 func (c Client) WriteWorkers(ctx context.Context, w io.Writer, format table.Format) error {
-	alive, err := c.Broker.Workers(ctx)
+	var alive []broker.Worker
+	err := c.Broker.Persist(ctx, "list the workers", func() (err error) {
+		alive, err = c.Broker.Workers(ctx)
+		return err
+	})
 	if err != nil {
 		return err
 	}
