@@ -2,16 +2,16 @@ package schemas
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
+
+	"github.com/cavity/cavity/internal/arrowipc"
 )
 
 // metadataKey is the entry of a schema's metadata that describes the whole payload, in JSON.
@@ -41,7 +41,7 @@ func decode(payload []byte, about any, visit func(arrow.Record) error) (err erro
 		}
 	}()
 	const padding = 1 << 20
-	r, err := ipc.NewReaderFromMessageReader(&frames{payload}, ipc.WithAllocator(&allowance{left: 2*len(payload) + padding}))
+	r, err := arrowipc.OpenStream(payload, &allowance{left: 2*len(payload) + padding})
 	if err != nil {
 		return err
 	}
@@ -57,46 +57,6 @@ func decode(payload []byte, about any, visit func(arrow.Record) error) (err erro
 		}
 	}
 	return r.Err()
-}
-
-// frames splits an IPC stream into its messages without copying them. Unlike Arrow's own splitter,
-// it does not take a stream that was cut between two messages for a whole one.
-type frames struct{ rest []byte }
-
-func (*frames) Retain()  {}
-func (*frames) Release() {}
-
-func (f *frames) Message() (*ipc.Message, error) {
-	const continuation = 0xFFFFFFFF
-	prefix, err := f.take(8)
-	if err != nil {
-		return nil, err
-	}
-	if binary.LittleEndian.Uint32(prefix.Bytes()) != continuation {
-		return nil, errors.New("the payload is not in Arrow's IPC streaming format")
-	}
-	length := int64(binary.LittleEndian.Uint32(prefix.Bytes()[4:]))
-	if length == 0 {
-		return nil, io.EOF
-	}
-	header, err := f.take(length)
-	if err != nil {
-		return nil, err
-	}
-	body, err := f.take(ipc.NewMessage(header, header).BodyLen())
-	if err != nil {
-		return nil, err
-	}
-	return ipc.NewMessage(header, body), nil
-}
-
-func (f *frames) take(length int64) (*memory.Buffer, error) {
-	if length < 0 || length > int64(len(f.rest)) {
-		return nil, errors.New("the Arrow stream is truncated")
-	}
-	taken := f.rest[:length:length]
-	f.rest = f.rest[length:]
-	return memory.NewBufferBytes(taken), nil
 }
 
 // allowance is an allocator with a limit. What it returns belongs to the garbage collector.

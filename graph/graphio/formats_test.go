@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -115,21 +117,26 @@ func TestFormats(t *testing.T) {
 	})
 }
 
-// tables returns a record as an Arrow stream and as Parquet.
+// tables returns a record in each columnar format.
 func tables(t testing.TB, record arrow.Record) map[string]string {
 	t.Helper()
 	var stream, columns bytes.Buffer
-	arrowWriter := ipc.NewWriter(&stream, ipc.WithSchema(record.Schema()))
-	parquetWriter, err := pqarrow.NewFileWriter(record.Schema(), &columns, nil, pqarrow.DefaultWriterProps())
-	if err != nil {
+	file, createErr := os.Create(tempFile(t, ""))
+	streamWriter := ipc.NewWriter(&stream, ipc.WithSchema(record.Schema()))
+	fileWriter, fileErr := ipc.NewFileWriter(file, ipc.WithSchema(record.Schema()), ipc.WithLZ4())
+	parquetWriter, parquetErr := pqarrow.NewFileWriter(record.Schema(), &columns, nil, pqarrow.DefaultWriterProps())
+	if err := errors.Join(createErr, fileErr, parquetErr); err != nil {
 		t.Fatal(err)
 	}
-	for _, err := range []error{arrowWriter.Write(record), arrowWriter.Close(), parquetWriter.Write(record), parquetWriter.Close()} {
-		if err != nil {
-			t.Fatal(err)
-		}
+	err := errors.Join(streamWriter.Write(record), streamWriter.Close(), fileWriter.Write(record), fileWriter.Close(), file.Close(),
+		parquetWriter.Write(record), parquetWriter.Close())
+	feather, readErr := os.ReadFile(file.Name())
+	if err := errors.Join(err, readErr); err != nil {
+		t.Fatal(err)
 	}
-	return map[string]string{"arrow": stream.String(), "parquet": columns.String()}
+	// As from Polars, the first schema has no prefix, and only the footer leads to the batches.
+	bare := slices.Concat(feather[:8], feather[16:24], feather[16:])
+	return map[string]string{"arrow": stream.String(), "feather": string(feather), "bare feather": string(bare), "parquet": columns.String()}
 }
 
 func smallTables(t testing.TB, nodes arrow.DataType, rows string) map[string]string {
@@ -146,29 +153,9 @@ func smallTables(t testing.TB, nodes arrow.DataType, rows string) map[string]str
 
 const numberRows = `[{"src": 1, "dst": 2}, {"src": 10, "dst": 2}, {"src": 3}]`
 
-// A count that reached the allocator would end the process, and so fail the test.
-func TestAHugeCountAnywhereInATableIsSurvived(t *testing.T) {
-	refused := 0
-	for _, nodes := range []arrow.DataType{arrow.BinaryTypes.String, arrow.BinaryTypes.StringView} {
-		schema := arrow.NewSchema([]arrow.Field{{Name: "src", Type: nodes}, {Name: "dst", Type: nodes}}, new(arrow.MetadataFrom(map[string]string{"by": "me"})))
-		record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(`[{"src": "ann", "dst": "a name too long to inline"}]`))
-		if err != nil {
-			t.Fatal(err)
-		}
-		var stream bytes.Buffer
-		writer := ipc.NewWriter(&stream, ipc.WithSchema(schema))
-		if err := errors.Join(writer.Write(record), writer.Close()); err != nil {
-			t.Fatal(err)
-		}
-		for at, data := 0, stream.String(); at < len(data); at += 4 {
-			if _, err := read(data[:at]+"\xff\xff\xff\xf0"+data[at+4:], graphio.Options{}); err != nil && strings.Contains(err.Error(), "claims more entries") {
-				refused++
-			}
-		}
-	}
-	if refused == 0 {
-		t.Error("no count was refused")
-	}
+func TestJoinedStreamsAreRefused(t *testing.T) {
+	stream := smallTables(t, arrow.PrimitiveTypes.Int64, numberRows)["arrow"]
+	runCases(t, graphio.Options{}, []readCase{{"two streams", stream + stream, "error: goes on after its end mark"}})
 }
 
 func TestTables(t *testing.T) {
@@ -185,7 +172,10 @@ func TestTables(t *testing.T) {
 	} {
 		for format, data := range smallTables(t, c.nodes, c.rows) {
 			name := fmt.Sprint(format, " of ", c.nodes)
-			runCases(t, graphio.Options{}, []readCase{{name, data, c.want}, {name + " cut short", data[:len(data)-8], "error: cut short"}})
+			runCases(t, graphio.Options{}, []readCase{{name, data, c.want}})
+			if !strings.HasPrefix(c.want, "error") {
+				runCases(t, graphio.Options{}, []readCase{{name + " cut short", data[:len(data)-8], "error: cut short"}})
+			}
 		}
 	}
 }

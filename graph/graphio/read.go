@@ -101,9 +101,9 @@ func readGraph(r io.Reader, name string, options Options) (*Network, error) {
 	}
 	switch {
 	case startsWith(in, "PAR1\x15"):
-		return readTable(in, parquetRecords, options)
+		return readTable(in, parquetTable, options)
 	case startsWith(in, "ARROW1\x00"), startsWith(in, "\xff\xff\xff\xff"):
-		return readTable(in, arrowRecords, options)
+		return readTable(in, arrowTable, options)
 	}
 	t, err := newText(in)
 	if err != nil {

@@ -184,13 +184,6 @@ func withError(mean, se float64) string {
 	return strings.ReplaceAll(fmt.Sprintf("%.*f ± %.*f", decimals, mean, decimals, se), "-", "−")
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
-
 // group is the rows that agree on some parameters.
 type group struct {
 	label string

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/plot"
 
@@ -180,7 +181,7 @@ func (d *Data) hint(row *store.Mean, p experiment.Plot, parameters []string) cha
 	if predicted := d.predicted(p, row); !math.IsNaN(predicted) {
 		tip += "\ntheory " + chart.Number(math.Round(1000*predicted)/1000)
 	}
-	tip += "\n" + chart.Plain(describe(row, parameters)) + "\n" + count(int(row.Graphs), "graph")
+	tip += "\n" + chart.Plain(describe(row, parameters)) + "\n" + english.Plural(int(row.Graphs), "graph", "")
 	if unconverged(row) {
 		tip += ", " + chart.Number(math.Round((1-row.Converged)*float64(row.Graphs))) + " not converged"
 	}

@@ -130,20 +130,20 @@ func TestBadMessagesFailAndTheRestGoesOn(t *testing.T) {
 	flipped := slices.Clone(good)
 	flipped[len(good)/2] ^= 1
 	for want, m := range map[string]*nats.Msg{
-		"the message is truncated":      with(message(good), "", good[:100]),
-		"it has 0 bytes":                with(message(good), "cavity.jobs.test.0.0.unchunked", nil),
-		"corrupted":                     with(message(good), "", flipped),
-		"the Arrow stream is truncated": message(good[:len(good)-8]),
-		"not in Arrow's IPC":            message([]byte("0 1\n1 2\n2 3\n")),
-		"over the limit":                message(good, schemas.HeaderSize, "1000000000000"),
-		"not a number of bytes":         message(good, schemas.HeaderSize, "-1"),
-		`Cavity-Version is "2"`:         message(good, schemas.HeaderVersion, "2"),
-		`Cavity-Version is ""`:          {Subject: "cavity.jobs.test.1.2.id", Data: good},
-		"no share of 1 runs":            message(good, schemas.HeaderPart, "3/2"),
-		"EXPERIMENT.POINT.GRAPH.ID":     with(message(good), "cavity.jobs.test", good),
-		"version 99 of the solver":      message(encode(t, schemas.Job{Solver: 99})),
-		"sizes sum to 1.1":              message(encode(t, schemas.Job{Sizes: []float64{0.5, 0.6}})),
-		`unknown start "best"`:          message(encode(t, schemas.Job{Tasks: []schemas.Task{{Setting: experiment.Setting{Init: "best"}}}})),
+		"the message is truncated":     with(message(good), "", good[:100]),
+		"it has 0 bytes":               with(message(good), "cavity.jobs.test.0.0.unchunked", nil),
+		"corrupted":                    with(message(good), "", flipped),
+		"the Arrow data are cut short": message(good[:len(good)-8]),
+		"not in Arrow's IPC":           message([]byte("0 1\n1 2\n2 3\n")),
+		"over the limit":               message(good, schemas.HeaderSize, "1000000000000"),
+		"not a number of bytes":        message(good, schemas.HeaderSize, "-1"),
+		`Cavity-Version is "2"`:        message(good, schemas.HeaderVersion, "2"),
+		`Cavity-Version is ""`:         {Subject: "cavity.jobs.test.1.2.id", Data: good},
+		"no share of 1 runs":           message(good, schemas.HeaderPart, "3/2"),
+		"EXPERIMENT.POINT.GRAPH.ID":    with(message(good), "cavity.jobs.test", good),
+		"version 99 of the solver":     message(encode(t, schemas.Job{Solver: 99})),
+		"sizes sum to 1.1":             message(encode(t, schemas.Job{Sizes: []float64{0.5, 0.6}})),
+		`unknown start "best"`:         message(encode(t, schemas.Job{Tasks: []schemas.Task{{Setting: experiment.Setting{Init: "best"}}}})),
 	} {
 		if _, err := js.PublishMsg(t.Context(), m); err != nil {
 			t.Fatal(err)
