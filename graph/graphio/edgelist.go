@@ -25,6 +25,9 @@ func readEdgeList(t *text, options Options) (*Network, error) {
 		return nil, err
 	}
 	rows, sample := openTable(t, options.Separator)
+	if line := findLabeledMatrix(sample); line > 0 && options.Columns == nil {
+		return nil, errMatrix(line)
+	}
 	r := edgeReader{rows: rows}
 	if r.layout, err = findLayout(sample, rows.separator, options); err != nil {
 		return nil, err
@@ -163,21 +166,14 @@ func (r *edgeReader) checkWhole(sample []sampleRow, options Options) error {
 	if options.Header != "" || options.Columns != nil {
 		return nil
 	}
-	if last := sample[len(sample)-1]; r.isMatrix(last) {
-		return errorAt(sample[0].line, "%d rows of %d numbers look like an adjacency matrix: write one edge a line, or pass --columns 1,2 if they are edges", r.list.count, len(last.cells))
+	if r.isMatrix(sample) {
+		return errMatrix(sample[0].line)
 	}
 	first := slices.IndexFunc(sample, func(row sampleRow) bool { return !row.marked })
 	if r.firstLine == 0 && first >= 0 && (r.isCounts(sample[first]) || r.isStranger(sample[first], sample[first+1:])) {
 		return errorAt(sample[first].line, "%s could be a header or data: pass --header yes or --header no, or begin the file with the line \"source%ctarget\"", excerpt(sample[first].cells...), r.separator)
 	}
 	return nil
-}
-
-// isMatrix reports whether the table could be a square of numbers, with or without its rows' names.
-func (r *edgeReader) isMatrix(last sampleRow) bool {
-	width := len(last.cells)
-	return !namesEnds(r.header) && width >= 4 && (width == r.list.count || width == r.list.count+1 && r.header != nil) &&
-		!slices.ContainsFunc(last.cells[1:], func(cell string) bool { return !isNumber(cell) })
 }
 
 // isCounts reports whether the first row could be the numbers of nodes and edges.

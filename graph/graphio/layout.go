@@ -264,7 +264,7 @@ func directedColumns(header []string) (source, target int, ok bool) {
 func twinColumns(header []string) (source, target int, ok bool) {
 	for source, name := range header[:min(len(header), sampleRows)] {
 		for _, endings := range []string{"12", "ab", "01"} {
-			if base, found := strings.CutSuffix(keyword(name), endings[:1]); found && base != "" {
+			if base, found := strings.CutSuffix(keyword(name), endings[:1]); found && stem(base) != "" {
 				if target := columnNamed(header, base+endings[1:]); target >= 0 {
 					return source, target, true
 				}

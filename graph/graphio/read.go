@@ -119,7 +119,7 @@ func readGraph(r io.Reader, name string, options Options) (*Network, error) {
 	case "mtx":
 		return readMatrixMarket(t)
 	case "other":
-		return nil, errors.New("JSON, DOT, DL and HTML are not read: save the network as an edge list, GML or GraphML")
+		return nil, errors.New("JSON, DOT, DL, LGL and HTML are not read: save the network as an edge list, GML or GraphML")
 	}
 	return readEdgeList(t, options)
 }
@@ -165,6 +165,8 @@ func textFormat(text []byte, name string) string {
 		return "gml"
 	case ".graphml", ".gexf":
 		return "xml"
+	case ".lgl": // its sources would pass for comments
+		return "other"
 	}
 	return ""
 }
