@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -70,13 +71,15 @@ func (c *cluster) writerAt(address string) string {
 	return fmt.Sprintf("%s:%s@%s/%s", embedded.Writer, c.endpoint.Passwords[embedded.Writer], address, embedded.Database)
 }
 
-// freeAddress avoids the ports of outgoing connections and of embedded servers, so that the port
-// stays free while its server is down.
+var portsGiven sync.Map
+
+// freeAddress avoids the ports of outgoing connections, of embedded servers and of other tests, so
+// that the port stays free while its server is down.
 func freeAddress() string {
 	for {
-		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 10000+rand.IntN(10000))); err == nil {
-			listener.Close()
-			return listener.Addr().String()
+		address := fmt.Sprint("127.0.0.1:", 10000+rand.IntN(10000))
+		if _, given := portsGiven.LoadOrStore(address, true); !given && !listening(address) {
+			return address
 		}
 	}
 }
