@@ -12,45 +12,83 @@ func New(n int, edges ...[]Edge) (*Graph, Dropped, error) {
 	if err := CheckSize(n, total); err != nil {
 		return nil, Dropped{}, err
 	}
+	if g := fromOrdered(n, total, edges); g != nil {
+		return g, Dropped{}, nil
+	}
 
+	// Two counting sorts, by the higher end and then by the lower, leave each row in order.
 	// Counts go in two places late, so that filling the rows leaves the offsets in their place.
-	offsets := make([]uint32, n+2)
+	byLow, byHigh := make([]uint32, n+2), make([]uint32, n+2)
 	var dropped Dropped
-	var last uint64
-	canonical := true
 	for _, part := range edges {
 		for _, e := range part {
-			low, high := min(e.U, e.V), max(e.U, e.V)
-			if int(high) >= n {
+			switch low, high := e.ends(); {
+			case int(high) >= n:
 				return nil, Dropped{}, fmt.Errorf("edge %d–%d names a node outside 0 to %d", e.U, e.V, n-1)
-			}
-			if low == high {
+			case low == high:
 				dropped.Loops++
-				continue
-			}
-			offsets[low+2]++
-			key := uint64(low)<<32 | uint64(high)
-			canonical = canonical && key > last
-			last = key
-		}
-	}
-	accumulate(offsets)
-
-	g := &Graph{offsets[:n+1], make([]uint32, total-dropped.Loops)}
-	if canonical {
-		for _, part := range edges {
-			for _, e := range part {
-				if e.U != e.V {
-					g.push(min(e.U, e.V), max(e.U, e.V))
-				}
+			default:
+				byLow[low+2]++
+				byHigh[high+2]++
 			}
 		}
-		return g, dropped, nil
 	}
-	if g.pushSorted(edges) {
+	accumulate(byLow)
+	accumulate(byHigh)
+	lows, targets := make([]uint32, total-dropped.Loops), make([]uint32, total-dropped.Loops)
+	for _, part := range edges {
+		for _, e := range part {
+			if low, high := e.ends(); low != high {
+				push(byHigh, lows, high, low)
+			}
+		}
+	}
+	for high := range uint32(n) {
+		for _, low := range lows[byHigh[high]:byHigh[high+1]] {
+			push(byLow, targets, low, high)
+		}
+	}
+	g := &Graph{byLow[:n+1], targets}
+	if g.hasRepeats() {
 		dropped.Repeats = g.dropRepeats()
 	}
 	return g, dropped, nil
+}
+
+// ends returns the lower end first. Go compiles min and max to a branch where they lead to a load,
+// and that branch would be mispredicted for every other edge.
+func (e Edge) ends() (low, high uint32) {
+	swap := (e.U ^ e.V) & uint32((int64(e.V)-int64(e.U))>>63)
+	return e.U ^ swap, e.V ^ swap
+}
+
+// fromOrdered returns nil unless the edges are as All yields them, which is how they are written to files.
+func fromOrdered(n, total int, edges [][]Edge) *Graph {
+	var last uint64
+	for _, part := range edges {
+		for _, e := range part {
+			key := uint64(e.U)<<32 | uint64(e.V)
+			if key <= last || e.U >= e.V || int(e.V) >= n {
+				return nil
+			}
+			last = key
+		}
+	}
+	offsets, targets := make([]uint32, n+1), make([]uint32, total)
+	var at uint32
+	for _, part := range edges {
+		for _, e := range part {
+			targets[at] = e.V
+			at++
+			offsets[e.U+1] = at
+		}
+	}
+	at = 0
+	for u, end := range offsets { // an empty row ends where the one before it does
+		at = max(at, end)
+		offsets[u] = at
+	}
+	return &Graph{offsets, targets}
 }
 
 func accumulate(counts []uint32) {
@@ -62,40 +100,24 @@ func accumulate(counts []uint32) {
 }
 
 // push appends to a row that is being filled.
-func (g *Graph) push(low, high uint32) {
-	g.targets[g.offsets[low+1]] = high
-	g.offsets[low+1]++
+func push(offsets, values []uint32, row, value uint32) {
+	at := offsets[row+1]
+	values[at], offsets[row+1] = value, at+1
 }
 
-// pushSorted files the edges under their higher end first, so that each row fills in order.
-// It reports whether there are repeats.
-func (g *Graph) pushSorted(edges [][]Edge) (repeats bool) {
-	below := Graph{make([]uint32, g.Nodes()+2), make([]uint32, g.Edges())}
-	for _, part := range edges {
-		for _, e := range part {
-			if e.U != e.V {
-				below.offsets[max(e.U, e.V)+2]++
-			}
+func (g *Graph) hasRepeats() bool {
+	for at, row := 1, 0; at < len(g.targets); at++ {
+		if g.targets[at] != g.targets[at-1] {
+			continue
+		}
+		for int(g.offsets[row]) < at {
+			row++
+		}
+		if int(g.offsets[row]) != at { // or else the two are in different rows
+			return true
 		}
 	}
-	accumulate(below.offsets)
-	for _, part := range edges {
-		for _, e := range part {
-			if e.U != e.V {
-				below.push(max(e.U, e.V), min(e.U, e.V))
-			}
-		}
-	}
-
-	lastHigh := make([]uint32, g.Nodes())
-	for high := range uint32(g.Nodes()) {
-		for _, low := range below.Above(int(high)) {
-			repeats = repeats || lastHigh[low] == high
-			lastHigh[low] = high
-			g.push(low, high)
-		}
-	}
-	return repeats
+	return false
 }
 
 func (g *Graph) dropRepeats() int {

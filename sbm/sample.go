@@ -63,7 +63,7 @@ func appendEdges(edges []graph.Edge, rows, columns []uint32, sameGroup bool, p f
 		row, column := at/width, at%width
 		if sameGroup {
 			row += column + 1
-			row = min(row, row-width)
+			row -= width & uint64(int64(width-1-row)>>63) // modulo width, with no branch to mispredict
 		}
 		edges = append(edges, graph.Edge{U: rows[row], V: columns[column]})
 	}

@@ -84,8 +84,13 @@ func (l *edgeList) sortNumbers() (numbers []uint32, position func(uint32) uint32
 	set := numberSet{limit: 4*(l.count+len(l.alone)) + 1<<12}
 	for _, part := range l.parts {
 		for _, e := range part {
-			set.add(e.U)
-			set.add(e.V)
+			if words := set.words; int(e.U/64) < len(words) && int(e.V/64) < len(words) { // the usual case, without a call
+				words[e.U/64] |= 1 << (e.U % 64)
+				words[e.V/64] |= 1 << (e.V % 64)
+			} else {
+				set.add(e.U)
+				set.add(e.V)
+			}
 		}
 	}
 	for _, key := range l.alone {
@@ -126,19 +131,11 @@ type numberSet struct {
 }
 
 func (s *numberSet) add(key uint32) {
-	if i := int(key / 64); i < len(s.words) {
-		s.words[i] |= 1 << (key % 64)
-	} else {
-		s.addBeyond(key)
-	}
-}
-
-func (s *numberSet) addBeyond(key uint32) {
 	switch i := int(key / 64); {
 	case key >= textKey:
 	case i < s.limit:
-		s.words = append(s.words, make([]uint64, i+1-len(s.words))...)
-		s.add(key)
+		s.words = append(s.words, make([]uint64, max(i+1-len(s.words), 0))...)
+		s.words[i] |= 1 << (key % 64)
 	case s.far == nil:
 		s.far = map[uint32]uint32{key: 0}
 	default:
