@@ -5,7 +5,7 @@
 
 // func absorbAVX2(f *Frame, lane int)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·absorbAVX2(SB), NOSPLIT, $0-16
+TEXT ·absorbAVX2(SB), NOSPLIT, $128-16
 	MOVQ         f+0(FP), AX
 	MOVQ         lane+8(FP), CX
 	LEAQ         (AX)(CX*4), CX
@@ -52,105 +52,224 @@ row4:
 	JE         skip5
 	PREFETCHT0 2048(DX)
 	MOVQ       Frame_Source+0(AX), R9
-	MOVQ       $0x00000008, R10
-	IMUL3Q     $0x08, Frame_Q+0(AX), R11
-	CMPQ       R10, R11
+	MOVQ       Frame_Width+0(AX), R10
+	MOVL       512(DX), R11
+	IMULQ      R10, R11
+	MOVQ       R11, (SP)
+	MOVL       516(DX), R11
+	IMULQ      R10, R11
+	MOVQ       R11, 8(SP)
+	MOVL       520(DX), R11
+	IMULQ      R10, R11
+	MOVQ       R11, 16(SP)
+	MOVL       524(DX), R11
+	IMULQ      R10, R11
+	MOVQ       R11, 24(SP)
+	MOVL       528(DX), R11
+	IMULQ      R10, R11
+	MOVQ       R11, 32(SP)
+	MOVL       532(DX), R11
+	IMULQ      R10, R11
+	MOVQ       R11, 40(SP)
+	MOVL       536(DX), R11
+	IMULQ      R10, R11
+	MOVQ       R11, 48(SP)
+	MOVL       540(DX), R11
+	IMULQ      R10, R11
+	MOVQ       R11, 56(SP)
+	MOVQ       (SP), R10
+	PREFETCHT0 (R9)(R10*4)
+	LEAQ       (R9)(R10*4), R11
+	MOVQ       $0x00000088, R12
+	IMUL3Q     $0x08, Frame_Q+0(AX), R13
+	CMPQ       R12, R13
 	JGE        skip6
 
 group7:
-	MOVL       512(DX), R12
-	IMULQ      Frame_Width+0(AX), R12
-	PREFETCHT0 (R9)(R12*4)
-	MOVL       516(DX), R12
-	IMULQ      Frame_Width+0(AX), R12
-	PREFETCHT0 (R9)(R12*4)
-	MOVL       520(DX), R12
-	IMULQ      Frame_Width+0(AX), R12
-	PREFETCHT0 (R9)(R12*4)
-	MOVL       524(DX), R12
-	IMULQ      Frame_Width+0(AX), R12
-	PREFETCHT0 (R9)(R12*4)
-	MOVL       528(DX), R12
-	IMULQ      Frame_Width+0(AX), R12
-	PREFETCHT0 (R9)(R12*4)
-	MOVL       532(DX), R12
-	IMULQ      Frame_Width+0(AX), R12
-	PREFETCHT0 (R9)(R12*4)
-	MOVL       536(DX), R12
-	IMULQ      Frame_Width+0(AX), R12
-	PREFETCHT0 (R9)(R12*4)
-	MOVL       540(DX), R12
-	IMULQ      Frame_Width+0(AX), R12
-	PREFETCHT0 (R9)(R12*4)
-	ADDQ       $0x40, R9
-	ADDQ       $0x80, R10
-	CMPQ       R10, R11
+	ADDQ       $0x00000040, R11
+	PREFETCHT0 (R11)
+	ADDQ       $0x80, R12
+	CMPQ       R12, R13
 	JL         group7
 
 skip6:
-	MOVQ       Frame_Width+0(AX), R9
-	LEAQ       -1(R9), R10
-	TESTQ      R9, R10
-	JZ         skip8
-	MOVQ       Frame_Source+0(AX), R9
-	LEAQ       (R9)(R10*4), R9
-	MOVL       512(DX), R10
-	IMULQ      Frame_Width+0(AX), R10
+	ADDQ       Frame_Width+0(AX), R10
+	PREFETCHT0 -4(R9)(R10*4)
+	MOVQ       8(SP), R10
 	PREFETCHT0 (R9)(R10*4)
-	MOVL       516(DX), R10
-	IMULQ      Frame_Width+0(AX), R10
-	PREFETCHT0 (R9)(R10*4)
-	MOVL       520(DX), R10
-	IMULQ      Frame_Width+0(AX), R10
-	PREFETCHT0 (R9)(R10*4)
-	MOVL       524(DX), R10
-	IMULQ      Frame_Width+0(AX), R10
-	PREFETCHT0 (R9)(R10*4)
-	MOVL       528(DX), R10
-	IMULQ      Frame_Width+0(AX), R10
-	PREFETCHT0 (R9)(R10*4)
-	MOVL       532(DX), R10
-	IMULQ      Frame_Width+0(AX), R10
-	PREFETCHT0 (R9)(R10*4)
-	MOVL       536(DX), R10
-	IMULQ      Frame_Width+0(AX), R10
-	PREFETCHT0 (R9)(R10*4)
-	MOVL       540(DX), R10
-	IMULQ      Frame_Width+0(AX), R10
-	PREFETCHT0 (R9)(R10*4)
+	LEAQ       (R9)(R10*4), R11
+	MOVQ       $0x00000088, R12
+	IMUL3Q     $0x08, Frame_Q+0(AX), R13
+	CMPQ       R12, R13
+	JGE        skip8
+
+group9:
+	ADDQ       $0x00000040, R11
+	PREFETCHT0 (R11)
+	ADDQ       $0x80, R12
+	CMPQ       R12, R13
+	JL         group9
 
 skip8:
+	ADDQ       Frame_Width+0(AX), R10
+	PREFETCHT0 -4(R9)(R10*4)
+	MOVQ       16(SP), R10
+	PREFETCHT0 (R9)(R10*4)
+	LEAQ       (R9)(R10*4), R11
+	MOVQ       $0x00000088, R12
+	IMUL3Q     $0x08, Frame_Q+0(AX), R13
+	CMPQ       R12, R13
+	JGE        skip10
+
+group11:
+	ADDQ       $0x00000040, R11
+	PREFETCHT0 (R11)
+	ADDQ       $0x80, R12
+	CMPQ       R12, R13
+	JL         group11
+
+skip10:
+	ADDQ       Frame_Width+0(AX), R10
+	PREFETCHT0 -4(R9)(R10*4)
+	MOVQ       24(SP), R10
+	PREFETCHT0 (R9)(R10*4)
+	LEAQ       (R9)(R10*4), R11
+	MOVQ       $0x00000088, R12
+	IMUL3Q     $0x08, Frame_Q+0(AX), R13
+	CMPQ       R12, R13
+	JGE        skip12
+
+group13:
+	ADDQ       $0x00000040, R11
+	PREFETCHT0 (R11)
+	ADDQ       $0x80, R12
+	CMPQ       R12, R13
+	JL         group13
+
+skip12:
+	ADDQ       Frame_Width+0(AX), R10
+	PREFETCHT0 -4(R9)(R10*4)
+	MOVQ       32(SP), R10
+	PREFETCHT0 (R9)(R10*4)
+	LEAQ       (R9)(R10*4), R11
+	MOVQ       $0x00000088, R12
+	IMUL3Q     $0x08, Frame_Q+0(AX), R13
+	CMPQ       R12, R13
+	JGE        skip14
+
+group15:
+	ADDQ       $0x00000040, R11
+	PREFETCHT0 (R11)
+	ADDQ       $0x80, R12
+	CMPQ       R12, R13
+	JL         group15
+
+skip14:
+	ADDQ       Frame_Width+0(AX), R10
+	PREFETCHT0 -4(R9)(R10*4)
+	MOVQ       40(SP), R10
+	PREFETCHT0 (R9)(R10*4)
+	LEAQ       (R9)(R10*4), R11
+	MOVQ       $0x00000088, R12
+	IMUL3Q     $0x08, Frame_Q+0(AX), R13
+	CMPQ       R12, R13
+	JGE        skip16
+
+group17:
+	ADDQ       $0x00000040, R11
+	PREFETCHT0 (R11)
+	ADDQ       $0x80, R12
+	CMPQ       R12, R13
+	JL         group17
+
+skip16:
+	ADDQ       Frame_Width+0(AX), R10
+	PREFETCHT0 -4(R9)(R10*4)
+	MOVQ       48(SP), R10
+	PREFETCHT0 (R9)(R10*4)
+	LEAQ       (R9)(R10*4), R11
+	MOVQ       $0x00000088, R12
+	IMUL3Q     $0x08, Frame_Q+0(AX), R13
+	CMPQ       R12, R13
+	JGE        skip18
+
+group19:
+	ADDQ       $0x00000040, R11
+	PREFETCHT0 (R11)
+	ADDQ       $0x80, R12
+	CMPQ       R12, R13
+	JL         group19
+
+skip18:
+	ADDQ       Frame_Width+0(AX), R10
+	PREFETCHT0 -4(R9)(R10*4)
+	MOVQ       56(SP), R10
+	PREFETCHT0 (R9)(R10*4)
+	LEAQ       (R9)(R10*4), R11
+	MOVQ       $0x00000088, R12
+	IMUL3Q     $0x08, Frame_Q+0(AX), R13
+	CMPQ       R12, R13
+	JGE        skip20
+
+group21:
+	ADDQ       $0x00000040, R11
+	PREFETCHT0 (R11)
+	ADDQ       $0x80, R12
+	CMPQ       R12, R13
+	JL         group21
+
+skip20:
+	ADDQ       Frame_Width+0(AX), R10
+	PREFETCHT0 -4(R9)(R10*4)
+
 skip5:
 	MOVQ   Frame_Source+0(AX), R9
+	MOVQ   Frame_Width+0(AX), R10
+	MOVL   (DX), R11
+	IMULQ  R10, R11
+	MOVQ   R11, 64(SP)
+	MOVL   4(DX), R11
+	IMULQ  R10, R11
+	MOVQ   R11, 72(SP)
+	MOVL   8(DX), R11
+	IMULQ  R10, R11
+	MOVQ   R11, 80(SP)
+	MOVL   12(DX), R11
+	IMULQ  R10, R11
+	MOVQ   R11, 88(SP)
+	MOVL   16(DX), R11
+	IMULQ  R10, R11
+	MOVQ   R11, 96(SP)
+	MOVL   20(DX), R11
+	IMULQ  R10, R11
+	MOVQ   R11, 104(SP)
+	MOVL   24(DX), R11
+	IMULQ  R10, R11
+	MOVQ   R11, 112(SP)
+	MOVL   28(DX), R11
+	IMULQ  R10, R11
+	MOVQ   R11, 120(SP)
 	MOVQ   $0x00000008, R10
 	IMUL3Q $0x08, Frame_Q+0(AX), R11
 	CMPQ   R10, R11
-	JGE    skip9
+	JGE    skip22
 
-group10:
-	MOVL        (DX), R12
-	IMULQ       Frame_Width+0(AX), R12
+group23:
+	MOVQ        64(SP), R12
 	VMOVUPS     (R9)(R12*4), X2
-	MOVL        16(DX), R12
-	IMULQ       Frame_Width+0(AX), R12
+	MOVQ        96(SP), R12
 	VINSERTF128 $0x01, (R9)(R12*4), Y2, Y2
-	MOVL        4(DX), R12
-	IMULQ       Frame_Width+0(AX), R12
+	MOVQ        72(SP), R12
 	VMOVUPS     (R9)(R12*4), X3
-	MOVL        20(DX), R12
-	IMULQ       Frame_Width+0(AX), R12
+	MOVQ        104(SP), R12
 	VINSERTF128 $0x01, (R9)(R12*4), Y3, Y3
-	MOVL        8(DX), R12
-	IMULQ       Frame_Width+0(AX), R12
+	MOVQ        80(SP), R12
 	VMOVUPS     (R9)(R12*4), X4
-	MOVL        24(DX), R12
-	IMULQ       Frame_Width+0(AX), R12
+	MOVQ        112(SP), R12
 	VINSERTF128 $0x01, (R9)(R12*4), Y4, Y4
-	MOVL        12(DX), R12
-	IMULQ       Frame_Width+0(AX), R12
+	MOVQ        88(SP), R12
 	VMOVUPS     (R9)(R12*4), X5
-	MOVL        28(DX), R12
-	IMULQ       Frame_Width+0(AX), R12
+	MOVQ        120(SP), R12
 	VINSERTF128 $0x01, (R9)(R12*4), Y5, Y5
 	VUNPCKLPS   Y3, Y2, Y1
 	VUNPCKHPS   Y3, Y2, Y6
@@ -167,49 +286,49 @@ group10:
 	ADDQ        $0x10, R9
 	ADDQ        $0x20, R10
 	CMPQ        R10, R11
-	JL          group10
+	JL          group23
 
-skip9:
+skip22:
 	VMOVUPS Y0, Y1
 	MOVQ    $0x00000008, R9
 	IMUL3Q  $0x08, Frame_Q+0(AX), R10
 	CMPQ    R9, R10
-	JGE     skip11
+	JGE     skip24
 
-group12:
+group25:
 	VMOVUPS (BX)(R9*8), Y6
 	VADDPS  Y6, Y1, Y1
 	ADDQ    $0x08, R9
 	CMPQ    R9, R10
-	JL      group12
+	JL      group25
 
-skip11:
+skip24:
 	VDIVPS Y1, Y0, Y1
 	MOVQ   $0x00000008, R9
 	IMUL3Q $0x08, Frame_Q+0(AX), R10
 	CMPQ   R9, R10
-	JGE    skip13
+	JGE    skip26
 
-group14:
+group27:
 	VMOVUPS (BX)(R9*8), Y6
 	VMULPS  Y1, Y6, Y6
 	VMOVUPS Y6, (BX)(R9*8)
 	ADDQ    $0x08, R9
 	CMPQ    R9, R10
-	JL      group14
+	JL      group27
 
-skip13:
+skip26:
 	VMOVUPS      Y1, (BX)
 	CMPQ         Frame_Memory+0(AX), $0x00
-	JE           skip15
+	JE           skip28
 	VBROADCASTSS Frame_Damping+0(AX), Y1
 	VSUBPS       Y1, Y0, Y6
 	MOVQ         $0x00000000, R9
 	IMUL3Q       $0x08, Frame_Q+0(AX), R10
 	CMPQ         R9, R10
-	JGE          skip16
+	JGE          skip29
 
-group17:
+group30:
 	VMOVUPS     (BX)(R9*8), Y7
 	VMULPS      Y6, Y7, Y7
 	VFMADD231PS (DI)(R9*8), Y1, Y7
@@ -218,13 +337,13 @@ group17:
 	VMOVUPS     Y7, (BX)(R9*8)
 	ADDQ        $0x08, R9
 	CMPQ        R9, R10
-	JL          group17
+	JL          group30
 
-skip16:
+skip29:
 	IMUL3Q $0x40, Frame_Q+0(AX), R9
 	ADDQ   R9, DI
 
-skip15:
+skip28:
 	VBROADCASTSS x00000001<>+0(SB), Y1
 	VPMINUD      (DX), Y1, Y1
 	VCVTDQ2PS    Y1, Y1
@@ -233,9 +352,9 @@ skip15:
 	MOVQ         $0x00000000, R10
 	IMUL3Q       $0x08, Frame_Q+0(AX), R11
 	CMPQ         R10, R11
-	JGE          skip18
+	JGE          skip31
 
-group19:
+group32:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
@@ -243,9 +362,9 @@ group19:
 	MOVQ   $0x00000000, R12
 	IMUL3Q $0x08, Frame_Q+0(AX), R13
 	CMPQ   R12, R13
-	JGE    skip20
+	JGE    skip33
 
-group21:
+group34:
 	VMOVUPS      (BX)(R12*8), Y10
 	VBROADCASTSS (R9), Y11
 	VFMADD231PS  Y11, Y10, Y6
@@ -258,9 +377,9 @@ group21:
 	ADDQ         $0x00000010, R9
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JL           group21
+	JL           group34
 
-skip20:
+skip33:
 	VMAXPS  Y1, Y6, Y6
 	VMOVUPS Y6, (SI)(R10*8)
 	VMULPS  Frame_Mantissas+0(CX)(R10*8), Y6, Y6
@@ -279,18 +398,18 @@ skip20:
 	VMOVUPS Y6, Frame_Mantissas+192(CX)(R10*8)
 	ADDQ    $0x20, R10
 	CMPQ    R10, R11
-	JL      group19
+	JL      group32
 
-skip18:
+skip31:
 	TESTQ        $0x00000003, R8
-	JNZ          skip22
+	JNZ          skip35
 	VBROADCASTSS x0000007f<>+0(SB), Y1
 	MOVQ         $0x00000000, R9
 	IMUL3Q       $0x08, Frame_Q+0(AX), R10
 	CMPQ         R9, R10
-	JGE          skip23
+	JGE          skip36
 
-group24:
+group37:
 	VMOVUPS Frame_Mantissas+0(CX)(R9*8), Y6
 	VPSRLD  $0x17, Y6, Y7
 	VPSUBD  Y1, Y7, Y7
@@ -301,10 +420,10 @@ group24:
 	VMOVUPS Y6, Frame_Mantissas+0(CX)(R9*8)
 	ADDQ    $0x08, R9
 	CMPQ    R9, R10
-	JL      group24
+	JL      group37
 
-skip23:
-skip22:
+skip36:
+skip35:
 	ADDQ   $0x00000040, DX
 	IMUL3Q $0x40, Frame_Stride+0(AX), R9
 	ADDQ   R9, BX
@@ -347,9 +466,9 @@ TEXT ·settleAVX2(SB), NOSPLIT, $0-16
 	MOVQ         $0x00000000, DX
 	IMUL3Q       $0x08, Frame_Q+0(AX), BX
 	CMPQ         DX, BX
-	JGE          skip25
+	JGE          skip38
 
-group26:
+group39:
 	VBROADCASTSS Frame_Priors+0(AX)(DX*1), Y3
 	VBROADCASTSS Frame_Priors+4(AX)(DX*1), Y4
 	VFNMADD231PS Y4, Y1, Y3
@@ -376,17 +495,17 @@ group26:
 	VPMAXSD      Y4, Y2, Y2
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
-	JL           group26
+	JL           group39
 
-skip25:
+skip38:
 	VXORPS       Y3, Y3, Y3
 	VBROADCASTSS xffffffc4<>+0(SB), Y4
 	MOVQ         $0x00000000, DX
 	IMUL3Q       $0x08, Frame_Q+0(AX), BX
 	CMPQ         DX, BX
-	JGE          skip27
+	JGE          skip40
 
-group28:
+group41:
 	VMOVUPS Frame_Mantissas+0(CX)(DX*8), Y5
 	VMOVUPS Frame_Exponents+0(CX)(DX*8), Y6
 	VPSUBD  Y2, Y6, Y6
@@ -397,9 +516,9 @@ group28:
 	VMOVUPS Y5, Frame_Mantissas+0(CX)(DX*8)
 	ADDQ    $0x08, DX
 	CMPQ    DX, BX
-	JL      group28
+	JL      group41
 
-skip27:
+skip40:
 	VMOVUPS      Y3, Frame_Norm+0(CX)
 	VMOVUPS      Y2, Frame_Scale+0(CX)
 	MOVQ         Frame_Marginals+0(AX), DX
@@ -421,9 +540,9 @@ skip27:
 	MOVQ         $0x00000000, BX
 	IMUL3Q       $0x08, Frame_Q+0(AX), AX
 	CMPQ         BX, AX
-	JGE          skip29
+	JGE          skip42
 
-group30:
+group43:
 	VMOVUPS    Frame_Mantissas+0(CX)(BX*8), Y5
 	VMULPS     Y2, Y5, Y5
 	VSUBPS     (DX)(BX*8), Y5, Y6
@@ -439,9 +558,9 @@ group30:
 	VMOVUPS    Y5, Frame_Masses+0(CX)(BX*8)
 	ADDQ       $0x08, BX
 	CMPQ       BX, AX
-	JL         group30
+	JL         group43
 
-skip29:
+skip42:
 	VMULPS  Y0, Y3, Y0
 	VMAXPS  Frame_Change+0(CX), Y0, Y0
 	VMOVUPS Y0, Frame_Change+0(CX)
@@ -477,7 +596,7 @@ GLOBL x7fffffff<>(SB), RODATA|NOPTR, $4
 
 // func emitAVX2(f *Frame, lane int)
 // Requires: AVX
-TEXT ·emitAVX2(SB), NOSPLIT, $0-16
+TEXT ·emitAVX2(SB), NOSPLIT, $64-16
 	MOVQ         f+0(FP), AX
 	MOVQ         lane+8(FP), CX
 	LEAQ         (AX)(CX*4), CX
@@ -493,16 +612,16 @@ TEXT ·emitAVX2(SB), NOSPLIT, $0-16
 	MOVQ         $0x00000008, BX
 	IMUL3Q       $0x08, Frame_Q+0(AX), SI
 	CMPQ         BX, SI
-	JGE          skip31
+	JGE          skip44
 
-group32:
+group45:
 	VMULPS  (DX)(BX*8), Y0, Y1
 	VMOVUPS Y1, Frame_Mantissas+0(CX)(BX*8)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JL      group32
+	JL      group45
 
-skip31:
+skip44:
 	MOVQ Frame_To+0(AX), DX
 	MOVQ Frame_Row+0(AX), BX
 	SHLQ $0x06, BX
@@ -517,32 +636,57 @@ skip31:
 	SUBQ AX, SI
 	MOVQ Frame_Rows+0(AX), DI
 	DECQ DI
-	JS   skip33
+	JS   skip46
 
-row34:
+row47:
 	VMOVUPS (BX), Y0
 	MOVQ    $0x00000008, R8
 	IMUL3Q  $0x08, Frame_Q+0(AX), R9
 	CMPQ    R8, R9
-	JGE     skip35
+	JGE     skip48
 
-group36:
+group49:
 	VDIVPS  (BX)(R8*8), Y0, Y1
 	VMOVUPS Frame_Mantissas+0(CX)(R8*8), Y2
 	VMULPS  Y2, Y1, Y1
 	VMOVUPS Y1, (SI)(R8*8)
 	ADDQ    $0x08, R8
 	CMPQ    R8, R9
-	JL      group36
+	JL      group49
 
-skip35:
+skip48:
 	MOVQ   Frame_Target+0(AX), R8
+	MOVQ   Frame_Width+0(AX), R9
+	MOVL   (DX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, (SP)
+	MOVL   4(DX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 8(SP)
+	MOVL   8(DX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 16(SP)
+	MOVL   12(DX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 24(SP)
+	MOVL   16(DX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 32(SP)
+	MOVL   20(DX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 40(SP)
+	MOVL   24(DX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 48(SP)
+	MOVL   28(DX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 56(SP)
 	MOVQ   $0x00000008, R9
 	IMUL3Q $0x08, Frame_Q+0(AX), R10
 	CMPQ   R9, R10
-	JGE    skip37
+	JGE    skip50
 
-group38:
+group51:
 	VMOVUPS      (SI)(R9*8), Y0
 	VMOVUPS      64(SI)(R9*8), Y1
 	VMOVUPS      128(SI)(R9*8), Y2
@@ -555,43 +699,35 @@ group38:
 	VUNPCKHPD    Y1, Y4, Y1
 	VUNPCKLPD    Y2, Y0, Y4
 	VUNPCKHPD    Y2, Y0, Y0
-	MOVL         (DX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         (SP), R11
 	VMOVUPS      X3, (R8)(R11*4)
-	MOVL         16(DX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         32(SP), R11
 	VEXTRACTF128 $0x01, Y3, (R8)(R11*4)
-	MOVL         4(DX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         8(SP), R11
 	VMOVUPS      X1, (R8)(R11*4)
-	MOVL         20(DX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         40(SP), R11
 	VEXTRACTF128 $0x01, Y1, (R8)(R11*4)
-	MOVL         8(DX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         16(SP), R11
 	VMOVUPS      X4, (R8)(R11*4)
-	MOVL         24(DX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         48(SP), R11
 	VEXTRACTF128 $0x01, Y4, (R8)(R11*4)
-	MOVL         12(DX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         24(SP), R11
 	VMOVUPS      X0, (R8)(R11*4)
-	MOVL         28(DX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         56(SP), R11
 	VEXTRACTF128 $0x01, Y0, (R8)(R11*4)
 	ADDQ         $0x10, R8
 	ADDQ         $0x20, R9
 	CMPQ         R9, R10
-	JL           group38
+	JL           group51
 
-skip37:
+skip50:
 	ADDQ   $0x00000040, DX
 	IMUL3Q $0x40, Frame_Stride+0(AX), R8
 	ADDQ   R8, BX
 	DECQ   DI
-	JNS    row34
+	JNS    row47
 
-skip33:
+skip46:
 	VZEROUPPER
 	RET
 
@@ -625,9 +761,9 @@ TEXT ·pairAVX2(SB), NOSPLIT, $0-16
 	VBROADCASTSS x0000007f<>+0(SB), Y2
 	MOVQ         Frame_Rows+0(AX), R8
 	DECQ         R8
-	JS           skip39
+	JS           skip52
 
-row40:
+row53:
 	VBROADCASTSS x00000001<>+0(SB), Y3
 	VPMINUD      (BX), Y3, Y3
 	VCVTDQ2PS    Y3, Y3
@@ -635,18 +771,18 @@ row40:
 	MOVQ         $0x00000000, R9
 	IMUL3Q       $0x08, Frame_Q+0(AX), R10
 	CMPQ         R9, R10
-	JGE          skip41
+	JGE          skip54
 
-group42:
+group55:
 	VMULPS  (DX)(R9*8), Y3, Y5
 	VDIVPS  (SI)(R9*8), Y5, Y5
 	VMOVUPS Y5, (DI)(R9*8)
 	VADDPS  Y5, Y4, Y4
 	ADDQ    $0x08, R9
 	CMPQ    R9, R10
-	JL      group42
+	JL      group55
 
-skip41:
+skip54:
 	VPMAXUD      (BX), Y0, Y3
 	VPSUBD       Y0, Y3, Y3
 	VBROADCASTSS x00000001<>+0(SB), Y5
@@ -667,9 +803,9 @@ skip41:
 	ADDQ         R9, SI
 	ADDQ         R9, DI
 	DECQ         R8
-	JNS          row40
+	JNS          row53
 
-skip39:
+skip52:
 	MOVQ   Frame_Pairs+0(AX), DX
 	ADDQ   CX, DX
 	SUBQ   AX, DX
@@ -677,15 +813,15 @@ skip39:
 	MOVQ   $0x00000000, SI
 	IMUL3Q $0x08, Frame_Q+0(AX), DI
 	CMPQ   SI, DI
-	JGE    skip43
+	JGE    skip56
 
-group44:
+group57:
 	MOVQ   $0x00000000, R8
 	IMUL3Q $0x08, Frame_Q+0(AX), R9
 	CMPQ   R8, R9
-	JGE    skip45
+	JGE    skip58
 
-group46:
+group59:
 	MOVQ    DX, R10
 	VMOVUPS (R10)(R8*8), Y0
 	VMOVUPS 64(R10)(R8*8), Y1
@@ -704,9 +840,9 @@ group46:
 	SUBQ    AX, R11
 	MOVQ    Frame_Rows+0(AX), R12
 	DECQ    R12
-	JS      skip47
+	JS      skip60
 
-row48:
+row61:
 	VMOVUPS     (R10)(SI*8), Y8
 	VMOVUPS     64(R10)(SI*8), Y9
 	VMOVUPS     (R11)(R8*8), Y10
@@ -724,9 +860,9 @@ row48:
 	ADDQ        BX, R10
 	ADDQ        BX, R11
 	DECQ        R12
-	JNS         row48
+	JNS         row61
 
-skip47:
+skip60:
 	MOVQ    DX, R10
 	VMOVUPS Y0, (R10)(R8*8)
 	VMOVUPS Y1, 64(R10)(R8*8)
@@ -739,16 +875,16 @@ skip47:
 	VMOVUPS Y7, 192(R10)(R8*8)
 	ADDQ    $0x20, R8
 	CMPQ    R8, R9
-	JL      group46
+	JL      group59
 
-skip45:
+skip58:
 	ADDQ BX, DX
 	ADDQ BX, DX
 	ADDQ $0x10, SI
 	CMPQ SI, DI
-	JL   group44
+	JL   group57
 
-skip43:
+skip56:
 	VZEROUPPER
 	RET
 
@@ -786,11 +922,11 @@ TEXT ·absorbAVX2Q2(SB), NOSPLIT, $0-16
 	SUBQ         AX, DI
 	MOVQ         Frame_Rows+0(AX), R8
 	DECQ         R8
-	JS           skip49
+	JS           skip62
 
-row50:
+row63:
 	CMPB       Frame_Prefetch+0(AX), $0x00
-	JE         skip51
+	JE         skip64
 	PREFETCHT0 2048(DX)
 	MOVQ       Frame_Source+0(AX), R9
 	MOVL       512(DX), R10
@@ -810,7 +946,7 @@ row50:
 	MOVL       540(DX), R10
 	PREFETCHT0 (R9)(R10*4)
 
-skip51:
+skip64:
 	MOVQ         Frame_Source+0(AX), R9
 	MOVL         (DX), R10
 	VMOVSS       (R9)(R10*4), X1
@@ -835,7 +971,7 @@ skip51:
 	VDIVPS       Y1, Y0, Y1
 	VMULPS       Y1, Y2, Y2
 	CMPQ         Frame_Memory+0(AX), $0x00
-	JE           skip52
+	JE           skip65
 	VBROADCASTSS Frame_Damping+0(AX), Y3
 	VSUBPS       Y3, Y0, Y4
 	VMULPS       Y4, Y1, Y1
@@ -849,7 +985,7 @@ skip51:
 	IMUL3Q       $0x40, Frame_Q+0(AX), R9
 	ADDQ         R9, DI
 
-skip52:
+skip65:
 	VMOVUPS      Y1, (BX)
 	VMOVUPS      Y2, 64(BX)
 	VBROADCASTSS x00000001<>+0(SB), Y3
@@ -876,7 +1012,7 @@ skip52:
 	VMULPS       Frame_Mantissas+64(CX), Y5, Y1
 	VMOVUPS      Y1, Frame_Mantissas+64(CX)
 	TESTQ        $0x00000003, R8
-	JNZ          skip53
+	JNZ          skip66
 	VBROADCASTSS x0000007f<>+0(SB), Y1
 	VMOVUPS      Frame_Mantissas+0(CX), Y3
 	VPSRLD       $0x17, Y3, Y4
@@ -895,15 +1031,15 @@ skip52:
 	VPSUBD       Y1, Y3, Y1
 	VMOVUPS      Y1, Frame_Mantissas+64(CX)
 
-skip53:
+skip66:
 	ADDQ   $0x00000040, DX
 	IMUL3Q $0x40, Frame_Stride+0(AX), R9
 	ADDQ   R9, BX
 	ADDQ   R9, SI
 	DECQ   R8
-	JNS    row50
+	JNS    row63
 
-skip49:
+skip62:
 	VZEROUPPER
 	RET
 
@@ -1064,9 +1200,9 @@ TEXT ·emitAVX2Q2(SB), NOSPLIT, $0-16
 	SUBQ         AX, SI
 	MOVQ         Frame_Rows+0(AX), CX
 	DECQ         CX
-	JS           skip54
+	JS           skip67
 
-row55:
+row68:
 	VMOVUPS      (BX), Y1
 	VDIVPS       64(BX), Y1, Y1
 	VMULPS       Y0, Y1, Y1
@@ -1093,9 +1229,9 @@ row55:
 	IMUL3Q       $0x40, Frame_Stride+0(AX), SI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNS          row55
+	JNS          row68
 
-skip54:
+skip67:
 	VZEROUPPER
 	RET
 
@@ -1129,9 +1265,9 @@ TEXT ·pairAVX2Q2(SB), NOSPLIT, $0-16
 	VBROADCASTSS x0000007f<>+0(SB), Y2
 	MOVQ         Frame_Rows+0(AX), R8
 	DECQ         R8
-	JS           skip56
+	JS           skip69
 
-row57:
+row70:
 	VBROADCASTSS x00000001<>+0(SB), Y3
 	VPMINUD      (BX), Y3, Y3
 	VCVTDQ2PS    Y3, Y3
@@ -1164,9 +1300,9 @@ row57:
 	ADDQ         R9, SI
 	ADDQ         R9, DI
 	DECQ         R8
-	JNS          row57
+	JNS          row70
 
-skip56:
+skip69:
 	MOVQ    Frame_Pairs+0(AX), DX
 	ADDQ    CX, DX
 	SUBQ    AX, DX
@@ -1182,9 +1318,9 @@ skip56:
 	SUBQ    AX, DI
 	MOVQ    Frame_Rows+0(AX), R8
 	DECQ    R8
-	JS      skip58
+	JS      skip71
 
-row59:
+row72:
 	VMOVUPS     (SI), Y2
 	VMOVUPS     (DI), Y3
 	VFMADD231PS Y3, Y2, Y0
@@ -1193,9 +1329,9 @@ row59:
 	ADDQ        BX, SI
 	ADDQ        BX, DI
 	DECQ        R8
-	JNS         row59
+	JNS         row72
 
-skip58:
+skip71:
 	MOVQ    DX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 64(SI)
@@ -1211,9 +1347,9 @@ skip58:
 	SUBQ    AX, DI
 	MOVQ    Frame_Rows+0(AX), AX
 	DECQ    AX
-	JS      skip60
+	JS      skip73
 
-row61:
+row74:
 	VMOVUPS     64(SI), Y2
 	VMOVUPS     (DI), Y3
 	VFMADD231PS Y3, Y2, Y0
@@ -1222,9 +1358,9 @@ row61:
 	ADDQ        BX, SI
 	ADDQ        BX, DI
 	DECQ        AX
-	JNS         row61
+	JNS         row74
 
-skip60:
+skip73:
 	MOVQ    DX, AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 64(AX)
@@ -1269,11 +1405,11 @@ TEXT ·absorbAVX2Q3(SB), NOSPLIT, $0-16
 	SUBQ         AX, DI
 	MOVQ         Frame_Rows+0(AX), R8
 	DECQ         R8
-	JS           skip62
+	JS           skip75
 
-row63:
+row76:
 	CMPB       Frame_Prefetch+0(AX), $0x00
-	JE         skip64
+	JE         skip77
 	PREFETCHT0 2048(DX)
 	MOVQ       Frame_Source+0(AX), R9
 	MOVL       512(DX), R10
@@ -1301,7 +1437,7 @@ row63:
 	SHLQ       $0x02, R10
 	PREFETCHT0 (R9)(R10*4)
 
-skip64:
+skip77:
 	MOVQ         Frame_Source+0(AX), R9
 	MOVL         (DX), R10
 	SHLQ         $0x02, R10
@@ -1343,7 +1479,7 @@ skip64:
 	VMULPS       Y6, Y9, Y9
 	VMULPS       Y6, Y1, Y1
 	CMPQ         Frame_Memory+0(AX), $0x00
-	JE           skip65
+	JE           skip78
 	VBROADCASTSS Frame_Damping+0(AX), Y7
 	VSUBPS       Y7, Y0, Y8
 	VMULPS       Y8, Y6, Y6
@@ -1361,7 +1497,7 @@ skip64:
 	IMUL3Q       $0x40, Frame_Q+0(AX), R9
 	ADDQ         R9, DI
 
-skip65:
+skip78:
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y9, 64(BX)
 	VMOVUPS      Y1, 128(BX)
@@ -1404,7 +1540,7 @@ skip65:
 	VMULPS       Frame_Mantissas+128(CX), Y11, Y1
 	VMOVUPS      Y1, Frame_Mantissas+128(CX)
 	TESTQ        $0x00000003, R8
-	JNZ          skip66
+	JNZ          skip79
 	VBROADCASTSS x0000007f<>+0(SB), Y1
 	VMOVUPS      Frame_Mantissas+0(CX), Y6
 	VPSRLD       $0x17, Y6, Y7
@@ -1431,15 +1567,15 @@ skip65:
 	VPSUBD       Y1, Y6, Y1
 	VMOVUPS      Y1, Frame_Mantissas+128(CX)
 
-skip66:
+skip79:
 	ADDQ   $0x00000040, DX
 	IMUL3Q $0x40, Frame_Stride+0(AX), R9
 	ADDQ   R9, BX
 	ADDQ   R9, SI
 	DECQ   R8
-	JNS    row63
+	JNS    row76
 
-skip62:
+skip75:
 	VZEROUPPER
 	RET
 
@@ -1642,9 +1778,9 @@ TEXT ·emitAVX2Q3(SB), NOSPLIT, $0-16
 	SUBQ         AX, SI
 	MOVQ         Frame_Rows+0(AX), CX
 	DECQ         CX
-	JS           skip67
+	JS           skip80
 
-row68:
+row81:
 	VMOVUPS      (BX), Y2
 	VDIVPS       64(BX), Y2, Y3
 	VMULPS       Y1, Y3, Y3
@@ -1688,9 +1824,9 @@ row68:
 	IMUL3Q       $0x40, Frame_Stride+0(AX), SI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNS          row68
+	JNS          row81
 
-skip67:
+skip80:
 	VZEROUPPER
 	RET
 
@@ -1724,9 +1860,9 @@ TEXT ·pairAVX2Q3(SB), NOSPLIT, $0-16
 	VBROADCASTSS x0000007f<>+0(SB), Y2
 	MOVQ         Frame_Rows+0(AX), R8
 	DECQ         R8
-	JS           skip69
+	JS           skip82
 
-row70:
+row83:
 	VBROADCASTSS x00000001<>+0(SB), Y3
 	VPMINUD      (BX), Y3, Y3
 	VCVTDQ2PS    Y3, Y3
@@ -1763,9 +1899,9 @@ row70:
 	ADDQ         R9, SI
 	ADDQ         R9, DI
 	DECQ         R8
-	JNS          row70
+	JNS          row83
 
-skip69:
+skip82:
 	MOVQ    Frame_Pairs+0(AX), DX
 	ADDQ    CX, DX
 	SUBQ    AX, DX
@@ -1782,9 +1918,9 @@ skip69:
 	SUBQ    AX, DI
 	MOVQ    Frame_Rows+0(AX), R8
 	DECQ    R8
-	JS      skip71
+	JS      skip84
 
-row72:
+row85:
 	VMOVUPS     (SI), Y3
 	VMOVUPS     (DI), Y4
 	VFMADD231PS Y4, Y3, Y0
@@ -1795,9 +1931,9 @@ row72:
 	ADDQ        BX, SI
 	ADDQ        BX, DI
 	DECQ        R8
-	JNS         row72
+	JNS         row85
 
-skip71:
+skip84:
 	MOVQ    DX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 64(SI)
@@ -1815,9 +1951,9 @@ skip71:
 	SUBQ    AX, DI
 	MOVQ    Frame_Rows+0(AX), R8
 	DECQ    R8
-	JS      skip73
+	JS      skip86
 
-row74:
+row87:
 	VMOVUPS     64(SI), Y3
 	VMOVUPS     (DI), Y4
 	VFMADD231PS Y4, Y3, Y0
@@ -1828,9 +1964,9 @@ row74:
 	ADDQ        BX, SI
 	ADDQ        BX, DI
 	DECQ        R8
-	JNS         row74
+	JNS         row87
 
-skip73:
+skip86:
 	MOVQ    DX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 64(SI)
@@ -1848,9 +1984,9 @@ skip73:
 	SUBQ    AX, DI
 	MOVQ    Frame_Rows+0(AX), AX
 	DECQ    AX
-	JS      skip75
+	JS      skip88
 
-row76:
+row89:
 	VMOVUPS     128(SI), Y3
 	VMOVUPS     (DI), Y4
 	VFMADD231PS Y4, Y3, Y0
@@ -1861,9 +1997,9 @@ row76:
 	ADDQ        BX, SI
 	ADDQ        BX, DI
 	DECQ        AX
-	JNS         row76
+	JNS         row89
 
-skip75:
+skip88:
 	MOVQ    DX, AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 64(AX)
@@ -1912,11 +2048,11 @@ TEXT ·absorbAVX2Q4(SB), NOSPLIT, $0-16
 	SUBQ         AX, DI
 	MOVQ         Frame_Rows+0(AX), R8
 	DECQ         R8
-	JS           skip77
+	JS           skip90
 
-row78:
+row91:
 	CMPB       Frame_Prefetch+0(AX), $0x00
-	JE         skip79
+	JE         skip92
 	PREFETCHT0 2048(DX)
 	MOVQ       Frame_Source+0(AX), R9
 	MOVL       512(DX), R10
@@ -1944,7 +2080,7 @@ row78:
 	SHLQ       $0x02, R10
 	PREFETCHT0 (R9)(R10*4)
 
-skip79:
+skip92:
 	MOVQ         Frame_Source+0(AX), R9
 	MOVL         (DX), R10
 	SHLQ         $0x02, R10
@@ -1988,7 +2124,7 @@ skip79:
 	VMULPS       Y6, Y1, Y1
 	VMULPS       Y6, Y7, Y7
 	CMPQ         Frame_Memory+0(AX), $0x00
-	JE           skip80
+	JE           skip93
 	VBROADCASTSS Frame_Damping+0(AX), Y8
 	VSUBPS       Y8, Y0, Y10
 	VMULPS       Y10, Y6, Y6
@@ -2010,7 +2146,7 @@ skip79:
 	IMUL3Q       $0x40, Frame_Q+0(AX), R9
 	ADDQ         R9, DI
 
-skip80:
+skip93:
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y9, 64(BX)
 	VMOVUPS      Y1, 128(BX)
@@ -2073,7 +2209,7 @@ skip80:
 	VMULPS       Frame_Mantissas+192(CX), Y13, Y1
 	VMOVUPS      Y1, Frame_Mantissas+192(CX)
 	TESTQ        $0x00000003, R8
-	JNZ          skip81
+	JNZ          skip94
 	VBROADCASTSS x0000007f<>+0(SB), Y1
 	VMOVUPS      Frame_Mantissas+0(CX), Y6
 	VPSRLD       $0x17, Y6, Y7
@@ -2108,15 +2244,15 @@ skip80:
 	VPSUBD       Y1, Y6, Y1
 	VMOVUPS      Y1, Frame_Mantissas+192(CX)
 
-skip81:
+skip94:
 	ADDQ   $0x00000040, DX
 	IMUL3Q $0x40, Frame_Stride+0(AX), R9
 	ADDQ   R9, BX
 	ADDQ   R9, SI
 	DECQ   R8
-	JNS    row78
+	JNS    row91
 
-skip77:
+skip90:
 	VZEROUPPER
 	RET
 
@@ -2361,9 +2497,9 @@ TEXT ·emitAVX2Q4(SB), NOSPLIT, $0-16
 	SUBQ         AX, SI
 	MOVQ         Frame_Rows+0(AX), CX
 	DECQ         CX
-	JS           skip82
+	JS           skip95
 
-row83:
+row96:
 	VMOVUPS      (BX), Y3
 	VDIVPS       64(BX), Y3, Y4
 	VMULPS       Y1, Y4, Y4
@@ -2409,9 +2545,9 @@ row83:
 	IMUL3Q       $0x40, Frame_Stride+0(AX), SI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNS          row83
+	JNS          row96
 
-skip82:
+skip95:
 	VZEROUPPER
 	RET
 
@@ -2445,9 +2581,9 @@ TEXT ·pairAVX2Q4(SB), NOSPLIT, $0-16
 	VBROADCASTSS x0000007f<>+0(SB), Y2
 	MOVQ         Frame_Rows+0(AX), R8
 	DECQ         R8
-	JS           skip84
+	JS           skip97
 
-row85:
+row98:
 	VBROADCASTSS x00000001<>+0(SB), Y3
 	VPMINUD      (BX), Y3, Y3
 	VCVTDQ2PS    Y3, Y3
@@ -2488,9 +2624,9 @@ row85:
 	ADDQ         R9, SI
 	ADDQ         R9, DI
 	DECQ         R8
-	JNS          row85
+	JNS          row98
 
-skip84:
+skip97:
 	MOVQ    Frame_Pairs+0(AX), DX
 	ADDQ    CX, DX
 	SUBQ    AX, DX
@@ -2508,9 +2644,9 @@ skip84:
 	SUBQ    AX, DI
 	MOVQ    Frame_Rows+0(AX), R8
 	DECQ    R8
-	JS      skip86
+	JS      skip99
 
-row87:
+row100:
 	VMOVUPS     (SI), Y4
 	VMOVUPS     (DI), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -2523,9 +2659,9 @@ row87:
 	ADDQ        BX, SI
 	ADDQ        BX, DI
 	DECQ        R8
-	JNS         row87
+	JNS         row100
 
-skip86:
+skip99:
 	MOVQ    DX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 64(SI)
@@ -2545,9 +2681,9 @@ skip86:
 	SUBQ    AX, DI
 	MOVQ    Frame_Rows+0(AX), R8
 	DECQ    R8
-	JS      skip88
+	JS      skip101
 
-row89:
+row102:
 	VMOVUPS     64(SI), Y4
 	VMOVUPS     (DI), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -2560,9 +2696,9 @@ row89:
 	ADDQ        BX, SI
 	ADDQ        BX, DI
 	DECQ        R8
-	JNS         row89
+	JNS         row102
 
-skip88:
+skip101:
 	MOVQ    DX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 64(SI)
@@ -2582,9 +2718,9 @@ skip88:
 	SUBQ    AX, DI
 	MOVQ    Frame_Rows+0(AX), R8
 	DECQ    R8
-	JS      skip90
+	JS      skip103
 
-row91:
+row104:
 	VMOVUPS     128(SI), Y4
 	VMOVUPS     (DI), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -2597,9 +2733,9 @@ row91:
 	ADDQ        BX, SI
 	ADDQ        BX, DI
 	DECQ        R8
-	JNS         row91
+	JNS         row104
 
-skip90:
+skip103:
 	MOVQ    DX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 64(SI)
@@ -2619,9 +2755,9 @@ skip90:
 	SUBQ    AX, DI
 	MOVQ    Frame_Rows+0(AX), AX
 	DECQ    AX
-	JS      skip92
+	JS      skip105
 
-row93:
+row106:
 	VMOVUPS     192(SI), Y4
 	VMOVUPS     (DI), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -2634,9 +2770,9 @@ row93:
 	ADDQ        BX, SI
 	ADDQ        BX, DI
 	DECQ        AX
-	JNS         row93
+	JNS         row106
 
-skip92:
+skip105:
 	MOVQ    DX, AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 64(AX)
@@ -2689,11 +2825,11 @@ TEXT ·absorbAVX2Q5(SB), NOSPLIT, $0-16
 	SUBQ         AX, DI
 	MOVQ         Frame_Rows+0(AX), R8
 	DECQ         R8
-	JS           skip94
+	JS           skip107
 
-row95:
+row108:
 	CMPB       Frame_Prefetch+0(AX), $0x00
-	JE         skip96
+	JE         skip109
 	PREFETCHT0 2048(DX)
 	MOVQ       Frame_Source+0(AX), R9
 	MOVL       512(DX), R10
@@ -2721,7 +2857,7 @@ row95:
 	SHLQ       $0x02, R10
 	PREFETCHT0 (R9)(R10*4)
 
-skip96:
+skip109:
 	MOVQ         Frame_Source+0(AX), R9
 	MOVL         (DX), R10
 	SHLQ         $0x02, R10
@@ -2767,7 +2903,7 @@ skip96:
 	VMULPS       Y8, Y7, Y7
 	VMULPS       Y8, Y6, Y6
 	CMPQ         Frame_Memory+0(AX), $0x00
-	JE           skip97
+	JE           skip110
 	VBROADCASTSS Frame_Damping+0(AX), Y10
 	VSUBPS       Y10, Y0, Y11
 	VMULPS       Y11, Y8, Y8
@@ -2793,7 +2929,7 @@ skip96:
 	IMUL3Q       $0x40, Frame_Q+0(AX), R9
 	ADDQ         R9, DI
 
-skip97:
+skip110:
 	VMOVUPS      Y8, (BX)
 	VMOVUPS      Y9, 64(BX)
 	VMOVUPS      Y1, 128(BX)
@@ -2880,7 +3016,7 @@ skip97:
 	VMULPS       Frame_Mantissas+256(CX), Y11, Y1
 	VMOVUPS      Y1, Frame_Mantissas+256(CX)
 	TESTQ        $0x00000003, R8
-	JNZ          skip98
+	JNZ          skip111
 	VBROADCASTSS x0000007f<>+0(SB), Y1
 	VMOVUPS      Frame_Mantissas+0(CX), Y6
 	VPSRLD       $0x17, Y6, Y7
@@ -2923,15 +3059,15 @@ skip97:
 	VPSUBD       Y1, Y6, Y1
 	VMOVUPS      Y1, Frame_Mantissas+256(CX)
 
-skip98:
+skip111:
 	ADDQ   $0x00000040, DX
 	IMUL3Q $0x40, Frame_Stride+0(AX), R9
 	ADDQ   R9, BX
 	ADDQ   R9, SI
 	DECQ   R8
-	JNS    row95
+	JNS    row108
 
-skip94:
+skip107:
 	VZEROUPPER
 	RET
 
@@ -3218,9 +3354,9 @@ TEXT ·emitAVX2Q5(SB), NOSPLIT, $0-16
 	SUBQ         AX, SI
 	MOVQ         Frame_Rows+0(AX), CX
 	DECQ         CX
-	JS           skip99
+	JS           skip112
 
-row100:
+row113:
 	VMOVUPS      (BX), Y4
 	VDIVPS       64(BX), Y4, Y5
 	VMULPS       Y1, Y5, Y5
@@ -3268,9 +3404,9 @@ row100:
 	IMUL3Q       $0x40, Frame_Stride+0(AX), SI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNS          row100
+	JNS          row113
 
-skip99:
+skip112:
 	VZEROUPPER
 	RET
 
@@ -3304,9 +3440,9 @@ TEXT ·pairAVX2Q5(SB), NOSPLIT, $0-16
 	VBROADCASTSS x0000007f<>+0(SB), Y2
 	MOVQ         Frame_Rows+0(AX), R8
 	DECQ         R8
-	JS           skip101
+	JS           skip114
 
-row102:
+row115:
 	VBROADCASTSS x00000001<>+0(SB), Y3
 	VPMINUD      (BX), Y3, Y3
 	VCVTDQ2PS    Y3, Y3
@@ -3351,9 +3487,9 @@ row102:
 	ADDQ         R9, SI
 	ADDQ         R9, DI
 	DECQ         R8
-	JNS          row102
+	JNS          row115
 
-skip101:
+skip114:
 	MOVQ    Frame_Pairs+0(AX), DX
 	ADDQ    CX, DX
 	SUBQ    AX, DX
@@ -3372,9 +3508,9 @@ skip101:
 	SUBQ    AX, DI
 	MOVQ    Frame_Rows+0(AX), R8
 	DECQ    R8
-	JS      skip103
+	JS      skip116
 
-row104:
+row117:
 	VMOVUPS     (SI), Y5
 	VMOVUPS     (DI), Y6
 	VFMADD231PS Y6, Y5, Y0
@@ -3389,9 +3525,9 @@ row104:
 	ADDQ        BX, SI
 	ADDQ        BX, DI
 	DECQ        R8
-	JNS         row104
+	JNS         row117
 
-skip103:
+skip116:
 	MOVQ    DX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 64(SI)
@@ -3413,9 +3549,9 @@ skip103:
 	SUBQ    AX, DI
 	MOVQ    Frame_Rows+0(AX), R8
 	DECQ    R8
-	JS      skip105
+	JS      skip118
 
-row106:
+row119:
 	VMOVUPS     64(SI), Y5
 	VMOVUPS     (DI), Y6
 	VFMADD231PS Y6, Y5, Y0
@@ -3430,9 +3566,9 @@ row106:
 	ADDQ        BX, SI
 	ADDQ        BX, DI
 	DECQ        R8
-	JNS         row106
+	JNS         row119
 
-skip105:
+skip118:
 	MOVQ    DX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 64(SI)
@@ -3454,9 +3590,9 @@ skip105:
 	SUBQ    AX, DI
 	MOVQ    Frame_Rows+0(AX), R8
 	DECQ    R8
-	JS      skip107
+	JS      skip120
 
-row108:
+row121:
 	VMOVUPS     128(SI), Y5
 	VMOVUPS     (DI), Y6
 	VFMADD231PS Y6, Y5, Y0
@@ -3471,9 +3607,9 @@ row108:
 	ADDQ        BX, SI
 	ADDQ        BX, DI
 	DECQ        R8
-	JNS         row108
+	JNS         row121
 
-skip107:
+skip120:
 	MOVQ    DX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 64(SI)
@@ -3495,9 +3631,9 @@ skip107:
 	SUBQ    AX, DI
 	MOVQ    Frame_Rows+0(AX), R8
 	DECQ    R8
-	JS      skip109
+	JS      skip122
 
-row110:
+row123:
 	VMOVUPS     192(SI), Y5
 	VMOVUPS     (DI), Y6
 	VFMADD231PS Y6, Y5, Y0
@@ -3512,9 +3648,9 @@ row110:
 	ADDQ        BX, SI
 	ADDQ        BX, DI
 	DECQ        R8
-	JNS         row110
+	JNS         row123
 
-skip109:
+skip122:
 	MOVQ    DX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 64(SI)
@@ -3536,9 +3672,9 @@ skip109:
 	SUBQ    AX, DI
 	MOVQ    Frame_Rows+0(AX), AX
 	DECQ    AX
-	JS      skip111
+	JS      skip124
 
-row112:
+row125:
 	VMOVUPS     256(SI), Y5
 	VMOVUPS     (DI), Y6
 	VFMADD231PS Y6, Y5, Y0
@@ -3553,9 +3689,9 @@ row112:
 	ADDQ        BX, SI
 	ADDQ        BX, DI
 	DECQ        AX
-	JNS         row112
+	JNS         row125
 
-skip111:
+skip124:
 	MOVQ    DX, AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 64(AX)

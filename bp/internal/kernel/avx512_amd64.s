@@ -5,7 +5,7 @@
 
 // func absorbAVX512(f *Frame, lane int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·absorbAVX512(SB), NOSPLIT, $0-16
+TEXT ·absorbAVX512(SB), NOSPLIT, $256-16
 	MOVQ         f+0(FP), AX
 	VBROADCASTSS x3f800000<>+0(SB), Z0
 	MOVQ         $0x00000000, CX
@@ -42,177 +42,432 @@ row4:
 	JE         skip5
 	PREFETCHT0 2048(CX)
 	MOVQ       Frame_Source+0(AX), R8
-	MOVQ       $0x00000008, R9
-	IMUL3Q     $0x08, Frame_Q+0(AX), R10
-	CMPQ       R9, R10
+	MOVQ       Frame_Width+0(AX), R9
+	MOVL       512(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, (SP)
+	MOVL       516(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 8(SP)
+	MOVL       520(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 16(SP)
+	MOVL       524(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 24(SP)
+	MOVL       528(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 32(SP)
+	MOVL       532(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 40(SP)
+	MOVL       536(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 48(SP)
+	MOVL       540(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 56(SP)
+	MOVL       544(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 64(SP)
+	MOVL       548(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 72(SP)
+	MOVL       552(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 80(SP)
+	MOVL       556(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 88(SP)
+	MOVL       560(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 96(SP)
+	MOVL       564(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 104(SP)
+	MOVL       568(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 112(SP)
+	MOVL       572(CX), R10
+	IMULQ      R9, R10
+	MOVQ       R10, 120(SP)
+	MOVQ       (SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
 	JGE        skip6
 
 group7:
-	MOVL       512(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       516(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       520(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       524(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       528(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       532(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       536(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       540(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       544(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       548(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       552(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       556(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       560(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       564(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       568(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	MOVL       572(CX), R11
-	IMULQ      Frame_Width+0(AX), R11
-	PREFETCHT0 (R8)(R11*4)
-	ADDQ       $0x40, R8
-	ADDQ       $0x80, R9
-	CMPQ       R9, R10
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
 	JL         group7
 
 skip6:
-	MOVQ       Frame_Width+0(AX), R8
-	LEAQ       -1(R8), R9
-	TESTQ      R8, R9
-	JZ         skip8
-	MOVQ       Frame_Source+0(AX), R8
-	LEAQ       (R8)(R9*4), R8
-	MOVL       512(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       8(SP), R9
 	PREFETCHT0 (R8)(R9*4)
-	MOVL       516(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
-	MOVL       520(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
-	MOVL       524(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
-	MOVL       528(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
-	MOVL       532(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
-	MOVL       536(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
-	MOVL       540(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
-	MOVL       544(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
-	MOVL       548(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
-	MOVL       552(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
-	MOVL       556(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
-	MOVL       560(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
-	MOVL       564(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
-	MOVL       568(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
-	MOVL       572(CX), R9
-	IMULQ      Frame_Width+0(AX), R9
-	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip8
+
+group9:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group9
 
 skip8:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       16(SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip10
+
+group11:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group11
+
+skip10:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       24(SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip12
+
+group13:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group13
+
+skip12:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       32(SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip14
+
+group15:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group15
+
+skip14:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       40(SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip16
+
+group17:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group17
+
+skip16:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       48(SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip18
+
+group19:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group19
+
+skip18:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       56(SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip20
+
+group21:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group21
+
+skip20:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       64(SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip22
+
+group23:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group23
+
+skip22:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       72(SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip24
+
+group25:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group25
+
+skip24:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       80(SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip26
+
+group27:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group27
+
+skip26:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       88(SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip28
+
+group29:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group29
+
+skip28:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       96(SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip30
+
+group31:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group31
+
+skip30:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       104(SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip32
+
+group33:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group33
+
+skip32:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       112(SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip34
+
+group35:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group35
+
+skip34:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+	MOVQ       120(SP), R9
+	PREFETCHT0 (R8)(R9*4)
+	LEAQ       (R8)(R9*4), R10
+	MOVQ       $0x00000088, R11
+	IMUL3Q     $0x08, Frame_Q+0(AX), R12
+	CMPQ       R11, R12
+	JGE        skip36
+
+group37:
+	ADDQ       $0x00000040, R10
+	PREFETCHT0 (R10)
+	ADDQ       $0x80, R11
+	CMPQ       R11, R12
+	JL         group37
+
+skip36:
+	ADDQ       Frame_Width+0(AX), R9
+	PREFETCHT0 -4(R8)(R9*4)
+
 skip5:
 	MOVQ   Frame_Source+0(AX), R8
+	MOVQ   Frame_Width+0(AX), R9
+	MOVL   (CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 128(SP)
+	MOVL   4(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 136(SP)
+	MOVL   8(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 144(SP)
+	MOVL   12(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 152(SP)
+	MOVL   16(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 160(SP)
+	MOVL   20(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 168(SP)
+	MOVL   24(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 176(SP)
+	MOVL   28(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 184(SP)
+	MOVL   32(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 192(SP)
+	MOVL   36(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 200(SP)
+	MOVL   40(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 208(SP)
+	MOVL   44(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 216(SP)
+	MOVL   48(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 224(SP)
+	MOVL   52(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 232(SP)
+	MOVL   56(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 240(SP)
+	MOVL   60(CX), R10
+	IMULQ  R9, R10
+	MOVQ   R10, 248(SP)
 	MOVQ   $0x00000008, R9
 	IMUL3Q $0x08, Frame_Q+0(AX), R10
 	CMPQ   R9, R10
-	JGE    skip9
+	JGE    skip38
 
-group10:
-	MOVL         (CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+group39:
+	MOVQ         128(SP), R11
 	VMOVUPS      (R8)(R11*4), X2
-	MOVL         16(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         160(SP), R11
 	VINSERTF32X4 $0x01, (R8)(R11*4), Z2, Z2
-	MOVL         32(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         192(SP), R11
 	VINSERTF32X4 $0x02, (R8)(R11*4), Z2, Z2
-	MOVL         48(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         224(SP), R11
 	VINSERTF32X4 $0x03, (R8)(R11*4), Z2, Z2
-	MOVL         4(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         136(SP), R11
 	VMOVUPS      (R8)(R11*4), X3
-	MOVL         20(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         168(SP), R11
 	VINSERTF32X4 $0x01, (R8)(R11*4), Z3, Z3
-	MOVL         36(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         200(SP), R11
 	VINSERTF32X4 $0x02, (R8)(R11*4), Z3, Z3
-	MOVL         52(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         232(SP), R11
 	VINSERTF32X4 $0x03, (R8)(R11*4), Z3, Z3
-	MOVL         8(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         144(SP), R11
 	VMOVUPS      (R8)(R11*4), X4
-	MOVL         24(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         176(SP), R11
 	VINSERTF32X4 $0x01, (R8)(R11*4), Z4, Z4
-	MOVL         40(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         208(SP), R11
 	VINSERTF32X4 $0x02, (R8)(R11*4), Z4, Z4
-	MOVL         56(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         240(SP), R11
 	VINSERTF32X4 $0x03, (R8)(R11*4), Z4, Z4
-	MOVL         12(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         152(SP), R11
 	VMOVUPS      (R8)(R11*4), X5
-	MOVL         28(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         184(SP), R11
 	VINSERTF32X4 $0x01, (R8)(R11*4), Z5, Z5
-	MOVL         44(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         216(SP), R11
 	VINSERTF32X4 $0x02, (R8)(R11*4), Z5, Z5
-	MOVL         60(CX), R11
-	IMULQ        Frame_Width+0(AX), R11
+	MOVQ         248(SP), R11
 	VINSERTF32X4 $0x03, (R8)(R11*4), Z5, Z5
 	VUNPCKLPS    Z3, Z2, Z1
 	VUNPCKHPS    Z3, Z2, Z6
@@ -229,49 +484,49 @@ group10:
 	ADDQ         $0x10, R8
 	ADDQ         $0x20, R9
 	CMPQ         R9, R10
-	JL           group10
+	JL           group39
 
-skip9:
+skip38:
 	VMOVUPS Z0, Z1
 	MOVQ    $0x00000008, R8
 	IMUL3Q  $0x08, Frame_Q+0(AX), R9
 	CMPQ    R8, R9
-	JGE     skip11
+	JGE     skip40
 
-group12:
+group41:
 	VMOVUPS (DX)(R8*8), Z6
 	VADDPS  Z6, Z1, Z1
 	ADDQ    $0x08, R8
 	CMPQ    R8, R9
-	JL      group12
+	JL      group41
 
-skip11:
+skip40:
 	VDIVPS Z1, Z0, Z1
 	MOVQ   $0x00000008, R8
 	IMUL3Q $0x08, Frame_Q+0(AX), R9
 	CMPQ   R8, R9
-	JGE    skip13
+	JGE    skip42
 
-group14:
+group43:
 	VMOVUPS (DX)(R8*8), Z6
 	VMULPS  Z1, Z6, Z6
 	VMOVUPS Z6, (DX)(R8*8)
 	ADDQ    $0x08, R8
 	CMPQ    R8, R9
-	JL      group14
+	JL      group43
 
-skip13:
+skip42:
 	VMOVUPS      Z1, (DX)
 	CMPQ         Frame_Memory+0(AX), $0x00
-	JE           skip15
+	JE           skip44
 	VBROADCASTSS Frame_Damping+0(AX), Z1
 	VSUBPS       Z1, Z0, Z6
 	MOVQ         $0x00000000, R8
 	IMUL3Q       $0x08, Frame_Q+0(AX), R9
 	CMPQ         R8, R9
-	JGE          skip16
+	JGE          skip45
 
-group17:
+group46:
 	VMOVUPS     (DX)(R8*8), Z7
 	VMULPS      Z6, Z7, Z7
 	VFMADD231PS (SI)(R8*8), Z1, Z7
@@ -280,13 +535,13 @@ group17:
 	VMOVUPS     Z7, (DX)(R8*8)
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JL          group17
+	JL          group46
 
-skip16:
+skip45:
 	IMUL3Q $0x40, Frame_Q+0(AX), R8
 	ADDQ   R8, SI
 
-skip15:
+skip44:
 	VBROADCASTSS x00000001<>+0(SB), Z1
 	VPMINUD      (CX), Z1, Z1
 	VCVTDQ2PS    Z1, Z1
@@ -295,9 +550,9 @@ skip15:
 	MOVQ         $0x00000000, R9
 	IMUL3Q       $0x08, Frame_Q+0(AX), R10
 	CMPQ         R9, R10
-	JGE          skip18
+	JGE          skip47
 
-group19:
+group48:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
@@ -305,9 +560,9 @@ group19:
 	MOVQ   $0x00000000, R11
 	IMUL3Q $0x08, Frame_Q+0(AX), R12
 	CMPQ   R11, R12
-	JGE    skip20
+	JGE    skip49
 
-group21:
+group50:
 	VMOVUPS          (DX)(R11*8), Z10
 	VFMADD231PS.BCST (R8), Z10, Z6
 	VFMADD231PS.BCST 4(R8), Z10, Z7
@@ -316,9 +571,9 @@ group21:
 	ADDQ             $0x00000010, R8
 	ADDQ             $0x08, R11
 	CMPQ             R11, R12
-	JL               group21
+	JL               group50
 
-skip20:
+skip49:
 	VMAXPS  Z1, Z6, Z6
 	VMOVUPS Z6, (BX)(R9*8)
 	VMULPS  Frame_Mantissas+0(AX)(R9*8), Z6, Z6
@@ -337,18 +592,18 @@ skip20:
 	VMOVUPS Z6, Frame_Mantissas+192(AX)(R9*8)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JL      group19
+	JL      group48
 
-skip18:
+skip47:
 	TESTQ        $0x00000003, DI
-	JNZ          skip22
+	JNZ          skip51
 	VBROADCASTSS x0000007f<>+0(SB), Z1
 	MOVQ         $0x00000000, R8
 	IMUL3Q       $0x08, Frame_Q+0(AX), R9
 	CMPQ         R8, R9
-	JGE          skip23
+	JGE          skip52
 
-group24:
+group53:
 	VMOVUPS Frame_Mantissas+0(AX)(R8*8), Z6
 	VPSRLD  $0x17, Z6, Z7
 	VPSUBD  Z1, Z7, Z7
@@ -359,10 +614,10 @@ group24:
 	VMOVUPS Z6, Frame_Mantissas+0(AX)(R8*8)
 	ADDQ    $0x08, R8
 	CMPQ    R8, R9
-	JL      group24
+	JL      group53
 
-skip23:
-skip22:
+skip52:
+skip51:
 	ADDQ   $0x00000040, CX
 	IMUL3Q $0x40, Frame_Stride+0(AX), R8
 	ADDQ   R8, DX
@@ -400,9 +655,9 @@ TEXT ·settleAVX512(SB), NOSPLIT, $0-16
 	MOVQ             $0x00000000, CX
 	IMUL3Q           $0x08, Frame_Q+0(AX), DX
 	CMPQ             CX, DX
-	JGE              skip25
+	JGE              skip54
 
-group26:
+group55:
 	VBROADCASTSS Frame_Priors+0(AX)(CX*1), Z3
 	VBROADCASTSS Frame_Priors+4(AX)(CX*1), Z4
 	VFNMADD231PS Z4, Z1, Z3
@@ -429,17 +684,17 @@ group26:
 	VPMAXSD      Z4, Z2, Z2
 	ADDQ         $0x08, CX
 	CMPQ         CX, DX
-	JL           group26
+	JL           group55
 
-skip25:
+skip54:
 	VXORPS       Z3, Z3, Z3
 	VBROADCASTSS xffffffc4<>+0(SB), Z4
 	MOVQ         $0x00000000, CX
 	IMUL3Q       $0x08, Frame_Q+0(AX), DX
 	CMPQ         CX, DX
-	JGE          skip27
+	JGE          skip56
 
-group28:
+group57:
 	VMOVUPS Frame_Mantissas+0(AX)(CX*8), Z5
 	VMOVUPS Frame_Exponents+0(AX)(CX*8), Z6
 	VPSUBD  Z2, Z6, Z6
@@ -450,9 +705,9 @@ group28:
 	VMOVUPS Z5, Frame_Mantissas+0(AX)(CX*8)
 	ADDQ    $0x08, CX
 	CMPQ    CX, DX
-	JL      group28
+	JL      group57
 
-skip27:
+skip56:
 	VMOVUPS      Z3, Frame_Norm+0(AX)
 	VMOVUPS      Z2, Frame_Scale+0(AX)
 	MOVQ         Frame_Marginals+0(AX), CX
@@ -472,9 +727,9 @@ skip27:
 	MOVQ         $0x00000000, DX
 	IMUL3Q       $0x08, Frame_Q+0(AX), BX
 	CMPQ         DX, BX
-	JGE          skip29
+	JGE          skip58
 
-group30:
+group59:
 	VMOVUPS    Frame_Mantissas+0(AX)(DX*8), Z5
 	VMULPS     Z2, Z5, Z5
 	VSUBPS     (CX)(DX*8), Z5, Z6
@@ -490,9 +745,9 @@ group30:
 	VMOVUPS    Z5, Frame_Masses+0(AX)(DX*8)
 	ADDQ       $0x08, DX
 	CMPQ       DX, BX
-	JL         group30
+	JL         group59
 
-skip29:
+skip58:
 	VMULPS  Z0, Z3, Z0
 	VMAXPS  Frame_Change+0(AX), Z0, Z0
 	VMOVUPS Z0, Frame_Change+0(AX)
@@ -528,7 +783,7 @@ GLOBL x7fffffff<>(SB), RODATA|NOPTR, $4
 
 // func emitAVX512(f *Frame, lane int)
 // Requires: AVX, AVX512F
-TEXT ·emitAVX512(SB), NOSPLIT, $0-16
+TEXT ·emitAVX512(SB), NOSPLIT, $128-16
 	MOVQ         f+0(FP), AX
 	MOVQ         Frame_Marginals+0(AX), CX
 	MOVQ         Frame_Block+0(AX), DX
@@ -540,16 +795,16 @@ TEXT ·emitAVX512(SB), NOSPLIT, $0-16
 	MOVQ         $0x00000008, DX
 	IMUL3Q       $0x08, Frame_Q+0(AX), BX
 	CMPQ         DX, BX
-	JGE          skip31
+	JGE          skip60
 
-group32:
+group61:
 	VMULPS  (CX)(DX*8), Z0, Z1
 	VMOVUPS Z1, Frame_Mantissas+0(AX)(DX*8)
 	ADDQ    $0x08, DX
 	CMPQ    DX, BX
-	JL      group32
+	JL      group61
 
-skip31:
+skip60:
 	MOVQ Frame_To+0(AX), CX
 	MOVQ Frame_Row+0(AX), DX
 	SHLQ $0x06, DX
@@ -558,32 +813,81 @@ skip31:
 	MOVQ Frame_Cavities+0(AX), BX
 	MOVQ Frame_Rows+0(AX), SI
 	DECQ SI
-	JS   skip33
+	JS   skip62
 
-row34:
+row63:
 	VMOVUPS (DX), Z0
 	MOVQ    $0x00000008, DI
 	IMUL3Q  $0x08, Frame_Q+0(AX), R8
 	CMPQ    DI, R8
-	JGE     skip35
+	JGE     skip64
 
-group36:
+group65:
 	VDIVPS  (DX)(DI*8), Z0, Z1
 	VMOVUPS Frame_Mantissas+0(AX)(DI*8), Z2
 	VMULPS  Z2, Z1, Z1
 	VMOVUPS Z1, (BX)(DI*8)
 	ADDQ    $0x08, DI
 	CMPQ    DI, R8
-	JL      group36
+	JL      group65
 
-skip35:
+skip64:
 	MOVQ   Frame_Target+0(AX), DI
+	MOVQ   Frame_Width+0(AX), R8
+	MOVL   (CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, (SP)
+	MOVL   4(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 8(SP)
+	MOVL   8(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 16(SP)
+	MOVL   12(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 24(SP)
+	MOVL   16(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 32(SP)
+	MOVL   20(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 40(SP)
+	MOVL   24(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 48(SP)
+	MOVL   28(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 56(SP)
+	MOVL   32(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 64(SP)
+	MOVL   36(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 72(SP)
+	MOVL   40(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 80(SP)
+	MOVL   44(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 88(SP)
+	MOVL   48(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 96(SP)
+	MOVL   52(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 104(SP)
+	MOVL   56(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 112(SP)
+	MOVL   60(CX), R9
+	IMULQ  R8, R9
+	MOVQ   R9, 120(SP)
 	MOVQ   $0x00000008, R8
 	IMUL3Q $0x08, Frame_Q+0(AX), R9
 	CMPQ   R8, R9
-	JGE    skip37
+	JGE    skip66
 
-group38:
+group67:
 	VMOVUPS       (BX)(R8*8), Z0
 	VMOVUPS       64(BX)(R8*8), Z1
 	VMOVUPS       128(BX)(R8*8), Z2
@@ -596,67 +900,51 @@ group38:
 	VUNPCKHPD     Z1, Z4, Z1
 	VUNPCKLPD     Z2, Z0, Z4
 	VUNPCKHPD     Z2, Z0, Z0
-	MOVL          (CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          (SP), R10
 	VMOVUPS       X3, (DI)(R10*4)
-	MOVL          16(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          32(SP), R10
 	VEXTRACTF32X4 $0x01, Z3, (DI)(R10*4)
-	MOVL          32(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          64(SP), R10
 	VEXTRACTF32X4 $0x02, Z3, (DI)(R10*4)
-	MOVL          48(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          96(SP), R10
 	VEXTRACTF32X4 $0x03, Z3, (DI)(R10*4)
-	MOVL          4(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          8(SP), R10
 	VMOVUPS       X1, (DI)(R10*4)
-	MOVL          20(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          40(SP), R10
 	VEXTRACTF32X4 $0x01, Z1, (DI)(R10*4)
-	MOVL          36(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          72(SP), R10
 	VEXTRACTF32X4 $0x02, Z1, (DI)(R10*4)
-	MOVL          52(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          104(SP), R10
 	VEXTRACTF32X4 $0x03, Z1, (DI)(R10*4)
-	MOVL          8(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          16(SP), R10
 	VMOVUPS       X4, (DI)(R10*4)
-	MOVL          24(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          48(SP), R10
 	VEXTRACTF32X4 $0x01, Z4, (DI)(R10*4)
-	MOVL          40(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          80(SP), R10
 	VEXTRACTF32X4 $0x02, Z4, (DI)(R10*4)
-	MOVL          56(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          112(SP), R10
 	VEXTRACTF32X4 $0x03, Z4, (DI)(R10*4)
-	MOVL          12(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          24(SP), R10
 	VMOVUPS       X0, (DI)(R10*4)
-	MOVL          28(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          56(SP), R10
 	VEXTRACTF32X4 $0x01, Z0, (DI)(R10*4)
-	MOVL          44(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          88(SP), R10
 	VEXTRACTF32X4 $0x02, Z0, (DI)(R10*4)
-	MOVL          60(CX), R10
-	IMULQ         Frame_Width+0(AX), R10
+	MOVQ          120(SP), R10
 	VEXTRACTF32X4 $0x03, Z0, (DI)(R10*4)
 	ADDQ          $0x10, DI
 	ADDQ          $0x20, R8
 	CMPQ          R8, R9
-	JL            group38
+	JL            group67
 
-skip37:
+skip66:
 	ADDQ   $0x00000040, CX
 	IMUL3Q $0x40, Frame_Stride+0(AX), DI
 	ADDQ   DI, DX
 	DECQ   SI
-	JNS    row34
+	JNS    row63
 
-skip33:
+skip62:
 	VZEROUPPER
 	RET
 
@@ -680,9 +968,9 @@ TEXT ·pairAVX512(SB), NOSPLIT, $0-16
 	VBROADCASTSS x0000007f<>+0(SB), Z2
 	MOVQ         Frame_Rows+0(AX), DI
 	DECQ         DI
-	JS           skip39
+	JS           skip68
 
-row40:
+row69:
 	VBROADCASTSS x00000001<>+0(SB), Z3
 	VPMINUD      (DX), Z3, Z3
 	VCVTDQ2PS    Z3, Z3
@@ -690,18 +978,18 @@ row40:
 	MOVQ         $0x00000000, R8
 	IMUL3Q       $0x08, Frame_Q+0(AX), R9
 	CMPQ         R8, R9
-	JGE          skip41
+	JGE          skip70
 
-group42:
+group71:
 	VMULPS  (CX)(R8*8), Z3, Z5
 	VDIVPS  (BX)(R8*8), Z5, Z5
 	VMOVUPS Z5, (SI)(R8*8)
 	VADDPS  Z5, Z4, Z4
 	ADDQ    $0x08, R8
 	CMPQ    R8, R9
-	JL      group42
+	JL      group71
 
-skip41:
+skip70:
 	VPMAXUD      (DX), Z0, Z3
 	VPSUBD       Z0, Z3, Z3
 	VBROADCASTSS x00000001<>+0(SB), Z5
@@ -722,23 +1010,23 @@ skip41:
 	ADDQ         R8, BX
 	ADDQ         R8, SI
 	DECQ         DI
-	JNS          row40
+	JNS          row69
 
-skip39:
+skip68:
 	MOVQ   Frame_Pairs+0(AX), CX
 	IMUL3Q $0x40, Frame_Stride+0(AX), DX
 	MOVQ   $0x00000000, BX
 	IMUL3Q $0x08, Frame_Q+0(AX), SI
 	CMPQ   BX, SI
-	JGE    skip43
+	JGE    skip72
 
-group44:
+group73:
 	MOVQ   $0x00000000, DI
 	IMUL3Q $0x08, Frame_Q+0(AX), R8
 	CMPQ   DI, R8
-	JGE    skip45
+	JGE    skip74
 
-group46:
+group75:
 	MOVQ    CX, R9
 	VMOVUPS (R9)(DI*8), Z0
 	VMOVUPS 64(R9)(DI*8), Z1
@@ -763,9 +1051,9 @@ group46:
 	MOVQ    Frame_Messages+0(AX), R10
 	MOVQ    Frame_Rows+0(AX), R11
 	DECQ    R11
-	JS      skip47
+	JS      skip76
 
-row48:
+row77:
 	VMOVUPS     (R9)(BX*8), Z16
 	VMOVUPS     64(R9)(BX*8), Z17
 	VMOVUPS     128(R9)(BX*8), Z18
@@ -793,9 +1081,9 @@ row48:
 	ADDQ        DX, R9
 	ADDQ        DX, R10
 	DECQ        R11
-	JNS         row48
+	JNS         row77
 
-skip47:
+skip76:
 	MOVQ    CX, R9
 	VMOVUPS Z0, (R9)(DI*8)
 	VMOVUPS Z1, 64(R9)(DI*8)
@@ -818,18 +1106,18 @@ skip47:
 	VMOVUPS Z15, 192(R9)(DI*8)
 	ADDQ    $0x20, DI
 	CMPQ    DI, R8
-	JL      group46
+	JL      group75
 
-skip45:
+skip74:
 	ADDQ DX, CX
 	ADDQ DX, CX
 	ADDQ DX, CX
 	ADDQ DX, CX
 	ADDQ $0x20, BX
 	CMPQ BX, SI
-	JL   group44
+	JL   group73
 
-skip43:
+skip72:
 	VZEROUPPER
 	RET
 
@@ -857,11 +1145,11 @@ TEXT ·absorbAVX512Q2(SB), NOSPLIT, $0-16
 	ADDQ         DI, SI
 	MOVQ         Frame_Rows+0(AX), DI
 	DECQ         DI
-	JS           skip49
+	JS           skip78
 
-row50:
+row79:
 	CMPB       Frame_Prefetch+0(AX), $0x00
-	JE         skip51
+	JE         skip80
 	PREFETCHT0 2048(CX)
 	MOVQ       Frame_Source+0(AX), R8
 	MOVL       512(CX), R9
@@ -897,7 +1185,7 @@ row50:
 	MOVL       572(CX), R9
 	PREFETCHT0 (R8)(R9*4)
 
-skip51:
+skip80:
 	MOVQ         Frame_Source+0(AX), R8
 	MOVL         (CX), R9
 	VMOVSS       (R8)(R9*4), X1
@@ -940,7 +1228,7 @@ skip51:
 	VDIVPS       Z1, Z0, Z1
 	VMULPS       Z1, Z2, Z2
 	CMPQ         Frame_Memory+0(AX), $0x00
-	JE           skip52
+	JE           skip81
 	VBROADCASTSS Frame_Damping+0(AX), Z3
 	VSUBPS       Z3, Z0, Z4
 	VMULPS       Z4, Z1, Z1
@@ -954,7 +1242,7 @@ skip51:
 	IMUL3Q       $0x40, Frame_Q+0(AX), R8
 	ADDQ         R8, SI
 
-skip52:
+skip81:
 	VMOVUPS          Z1, (DX)
 	VMOVUPS          Z2, 64(DX)
 	VBROADCASTSS     x00000001<>+0(SB), Z3
@@ -977,7 +1265,7 @@ skip52:
 	VMULPS           Frame_Mantissas+64(AX), Z5, Z1
 	VMOVUPS          Z1, Frame_Mantissas+64(AX)
 	TESTQ            $0x00000003, DI
-	JNZ              skip53
+	JNZ              skip82
 	VBROADCASTSS     x0000007f<>+0(SB), Z1
 	VMOVUPS          Frame_Mantissas+0(AX), Z3
 	VPSRLD           $0x17, Z3, Z4
@@ -996,15 +1284,15 @@ skip52:
 	VPSUBD           Z1, Z3, Z1
 	VMOVUPS          Z1, Frame_Mantissas+64(AX)
 
-skip53:
+skip82:
 	ADDQ   $0x00000040, CX
 	IMUL3Q $0x40, Frame_Stride+0(AX), R8
 	ADDQ   R8, DX
 	ADDQ   R8, BX
 	DECQ   DI
-	JNS    row50
+	JNS    row79
 
-skip49:
+skip78:
 	VZEROUPPER
 	RET
 
@@ -1148,9 +1436,9 @@ TEXT ·emitAVX512Q2(SB), NOSPLIT, $0-16
 	MOVQ         Frame_Cavities+0(AX), BX
 	MOVQ         Frame_Rows+0(AX), BX
 	DECQ         BX
-	JS           skip54
+	JS           skip83
 
-row55:
+row84:
 	VMOVUPS       (DX), Z1
 	VDIVPS        64(DX), Z1, Z1
 	VMULPS        Z0, Z1, Z1
@@ -1195,9 +1483,9 @@ row55:
 	IMUL3Q        $0x40, Frame_Stride+0(AX), SI
 	ADDQ          SI, DX
 	DECQ          BX
-	JNS           row55
+	JNS           row84
 
-skip54:
+skip83:
 	VZEROUPPER
 	RET
 
@@ -1221,9 +1509,9 @@ TEXT ·pairAVX512Q2(SB), NOSPLIT, $0-16
 	VBROADCASTSS x0000007f<>+0(SB), Z2
 	MOVQ         Frame_Rows+0(AX), DI
 	DECQ         DI
-	JS           skip56
+	JS           skip85
 
-row57:
+row86:
 	VBROADCASTSS x00000001<>+0(SB), Z3
 	VPMINUD      (DX), Z3, Z3
 	VCVTDQ2PS    Z3, Z3
@@ -1256,9 +1544,9 @@ row57:
 	ADDQ         R8, BX
 	ADDQ         R8, SI
 	DECQ         DI
-	JNS          row57
+	JNS          row86
 
-skip56:
+skip85:
 	MOVQ    Frame_Pairs+0(AX), CX
 	IMUL3Q  $0x40, Frame_Stride+0(AX), DX
 	MOVQ    CX, BX
@@ -1268,9 +1556,9 @@ skip56:
 	MOVQ    Frame_Messages+0(AX), SI
 	MOVQ    Frame_Rows+0(AX), DI
 	DECQ    DI
-	JS      skip58
+	JS      skip87
 
-row59:
+row88:
 	VMOVUPS     (BX), Z2
 	VMOVUPS     (SI), Z3
 	VFMADD231PS Z3, Z2, Z0
@@ -1279,9 +1567,9 @@ row59:
 	ADDQ        DX, BX
 	ADDQ        DX, SI
 	DECQ        DI
-	JNS         row59
+	JNS         row88
 
-skip58:
+skip87:
 	MOVQ    CX, BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -1293,9 +1581,9 @@ skip58:
 	MOVQ    Frame_Messages+0(AX), SI
 	MOVQ    Frame_Rows+0(AX), AX
 	DECQ    AX
-	JS      skip60
+	JS      skip89
 
-row61:
+row90:
 	VMOVUPS     64(BX), Z2
 	VMOVUPS     (SI), Z3
 	VFMADD231PS Z3, Z2, Z0
@@ -1304,9 +1592,9 @@ row61:
 	ADDQ        DX, BX
 	ADDQ        DX, SI
 	DECQ        AX
-	JNS         row61
+	JNS         row90
 
-skip60:
+skip89:
 	MOVQ    CX, AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -1341,11 +1629,11 @@ TEXT ·absorbAVX512Q3(SB), NOSPLIT, $0-16
 	ADDQ         DI, SI
 	MOVQ         Frame_Rows+0(AX), DI
 	DECQ         DI
-	JS           skip62
+	JS           skip91
 
-row63:
+row92:
 	CMPB       Frame_Prefetch+0(AX), $0x00
-	JE         skip64
+	JE         skip93
 	PREFETCHT0 2048(CX)
 	MOVQ       Frame_Source+0(AX), R8
 	MOVL       512(CX), R9
@@ -1397,7 +1685,7 @@ row63:
 	SHLQ       $0x02, R9
 	PREFETCHT0 (R8)(R9*4)
 
-skip64:
+skip93:
 	MOVQ         Frame_Source+0(AX), R8
 	MOVL         (CX), R9
 	SHLQ         $0x02, R9
@@ -1463,7 +1751,7 @@ skip64:
 	VMULPS       Z6, Z9, Z9
 	VMULPS       Z6, Z1, Z1
 	CMPQ         Frame_Memory+0(AX), $0x00
-	JE           skip65
+	JE           skip94
 	VBROADCASTSS Frame_Damping+0(AX), Z7
 	VSUBPS       Z7, Z0, Z8
 	VMULPS       Z8, Z6, Z6
@@ -1481,7 +1769,7 @@ skip64:
 	IMUL3Q       $0x40, Frame_Q+0(AX), R8
 	ADDQ         R8, SI
 
-skip65:
+skip94:
 	VMOVUPS          Z6, (DX)
 	VMOVUPS          Z9, 64(DX)
 	VMOVUPS          Z1, 128(DX)
@@ -1515,7 +1803,7 @@ skip65:
 	VMULPS           Frame_Mantissas+128(AX), Z11, Z1
 	VMOVUPS          Z1, Frame_Mantissas+128(AX)
 	TESTQ            $0x00000003, DI
-	JNZ              skip66
+	JNZ              skip95
 	VBROADCASTSS     x0000007f<>+0(SB), Z1
 	VMOVUPS          Frame_Mantissas+0(AX), Z6
 	VPSRLD           $0x17, Z6, Z7
@@ -1542,15 +1830,15 @@ skip65:
 	VPSUBD           Z1, Z6, Z1
 	VMOVUPS          Z1, Frame_Mantissas+128(AX)
 
-skip66:
+skip95:
 	ADDQ   $0x00000040, CX
 	IMUL3Q $0x40, Frame_Stride+0(AX), R8
 	ADDQ   R8, DX
 	ADDQ   R8, BX
 	DECQ   DI
-	JNS    row63
+	JNS    row92
 
-skip62:
+skip91:
 	VZEROUPPER
 	RET
 
@@ -1736,9 +2024,9 @@ TEXT ·emitAVX512Q3(SB), NOSPLIT, $0-16
 	MOVQ         Frame_Cavities+0(AX), BX
 	MOVQ         Frame_Rows+0(AX), BX
 	DECQ         BX
-	JS           skip67
+	JS           skip96
 
-row68:
+row97:
 	VMOVUPS       (DX), Z2
 	VDIVPS        64(DX), Z2, Z3
 	VMULPS        Z1, Z3, Z3
@@ -1806,9 +2094,9 @@ row68:
 	IMUL3Q        $0x40, Frame_Stride+0(AX), SI
 	ADDQ          SI, DX
 	DECQ          BX
-	JNS           row68
+	JNS           row97
 
-skip67:
+skip96:
 	VZEROUPPER
 	RET
 
@@ -1832,9 +2120,9 @@ TEXT ·pairAVX512Q3(SB), NOSPLIT, $0-16
 	VBROADCASTSS x0000007f<>+0(SB), Z2
 	MOVQ         Frame_Rows+0(AX), DI
 	DECQ         DI
-	JS           skip69
+	JS           skip98
 
-row70:
+row99:
 	VBROADCASTSS x00000001<>+0(SB), Z3
 	VPMINUD      (DX), Z3, Z3
 	VCVTDQ2PS    Z3, Z3
@@ -1871,9 +2159,9 @@ row70:
 	ADDQ         R8, BX
 	ADDQ         R8, SI
 	DECQ         DI
-	JNS          row70
+	JNS          row99
 
-skip69:
+skip98:
 	MOVQ    Frame_Pairs+0(AX), CX
 	IMUL3Q  $0x40, Frame_Stride+0(AX), DX
 	MOVQ    CX, BX
@@ -1884,9 +2172,9 @@ skip69:
 	MOVQ    Frame_Messages+0(AX), SI
 	MOVQ    Frame_Rows+0(AX), DI
 	DECQ    DI
-	JS      skip71
+	JS      skip100
 
-row72:
+row101:
 	VMOVUPS     (BX), Z3
 	VMOVUPS     (SI), Z4
 	VFMADD231PS Z4, Z3, Z0
@@ -1897,9 +2185,9 @@ row72:
 	ADDQ        DX, BX
 	ADDQ        DX, SI
 	DECQ        DI
-	JNS         row72
+	JNS         row101
 
-skip71:
+skip100:
 	MOVQ    CX, BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -1913,9 +2201,9 @@ skip71:
 	MOVQ    Frame_Messages+0(AX), SI
 	MOVQ    Frame_Rows+0(AX), DI
 	DECQ    DI
-	JS      skip73
+	JS      skip102
 
-row74:
+row103:
 	VMOVUPS     64(BX), Z3
 	VMOVUPS     (SI), Z4
 	VFMADD231PS Z4, Z3, Z0
@@ -1926,9 +2214,9 @@ row74:
 	ADDQ        DX, BX
 	ADDQ        DX, SI
 	DECQ        DI
-	JNS         row74
+	JNS         row103
 
-skip73:
+skip102:
 	MOVQ    CX, BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -1942,9 +2230,9 @@ skip73:
 	MOVQ    Frame_Messages+0(AX), SI
 	MOVQ    Frame_Rows+0(AX), AX
 	DECQ    AX
-	JS      skip75
+	JS      skip104
 
-row76:
+row105:
 	VMOVUPS     128(BX), Z3
 	VMOVUPS     (SI), Z4
 	VFMADD231PS Z4, Z3, Z0
@@ -1955,9 +2243,9 @@ row76:
 	ADDQ        DX, BX
 	ADDQ        DX, SI
 	DECQ        AX
-	JNS         row76
+	JNS         row105
 
-skip75:
+skip104:
 	MOVQ    CX, AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -1996,11 +2284,11 @@ TEXT ·absorbAVX512Q4(SB), NOSPLIT, $0-16
 	ADDQ         DI, SI
 	MOVQ         Frame_Rows+0(AX), DI
 	DECQ         DI
-	JS           skip77
+	JS           skip106
 
-row78:
+row107:
 	CMPB       Frame_Prefetch+0(AX), $0x00
-	JE         skip79
+	JE         skip108
 	PREFETCHT0 2048(CX)
 	MOVQ       Frame_Source+0(AX), R8
 	MOVL       512(CX), R9
@@ -2052,7 +2340,7 @@ row78:
 	SHLQ       $0x02, R9
 	PREFETCHT0 (R8)(R9*4)
 
-skip79:
+skip108:
 	MOVQ         Frame_Source+0(AX), R8
 	MOVL         (CX), R9
 	SHLQ         $0x02, R9
@@ -2120,7 +2408,7 @@ skip79:
 	VMULPS       Z6, Z1, Z1
 	VMULPS       Z6, Z7, Z7
 	CMPQ         Frame_Memory+0(AX), $0x00
-	JE           skip80
+	JE           skip109
 	VBROADCASTSS Frame_Damping+0(AX), Z8
 	VSUBPS       Z8, Z0, Z10
 	VMULPS       Z10, Z6, Z6
@@ -2142,7 +2430,7 @@ skip79:
 	IMUL3Q       $0x40, Frame_Q+0(AX), R8
 	ADDQ         R8, SI
 
-skip80:
+skip109:
 	VMOVUPS          Z6, (DX)
 	VMOVUPS          Z9, 64(DX)
 	VMOVUPS          Z1, 128(DX)
@@ -2189,7 +2477,7 @@ skip80:
 	VMULPS           Frame_Mantissas+192(AX), Z13, Z1
 	VMOVUPS          Z1, Frame_Mantissas+192(AX)
 	TESTQ            $0x00000003, DI
-	JNZ              skip81
+	JNZ              skip110
 	VBROADCASTSS     x0000007f<>+0(SB), Z1
 	VMOVUPS          Frame_Mantissas+0(AX), Z6
 	VPSRLD           $0x17, Z6, Z7
@@ -2224,15 +2512,15 @@ skip80:
 	VPSUBD           Z1, Z6, Z1
 	VMOVUPS          Z1, Frame_Mantissas+192(AX)
 
-skip81:
+skip110:
 	ADDQ   $0x00000040, CX
 	IMUL3Q $0x40, Frame_Stride+0(AX), R8
 	ADDQ   R8, DX
 	ADDQ   R8, BX
 	DECQ   DI
-	JNS    row78
+	JNS    row107
 
-skip77:
+skip106:
 	VZEROUPPER
 	RET
 
@@ -2460,9 +2748,9 @@ TEXT ·emitAVX512Q4(SB), NOSPLIT, $0-16
 	MOVQ         Frame_Cavities+0(AX), BX
 	MOVQ         Frame_Rows+0(AX), BX
 	DECQ         BX
-	JS           skip82
+	JS           skip111
 
-row83:
+row112:
 	VMOVUPS       (DX), Z3
 	VDIVPS        64(DX), Z3, Z4
 	VMULPS        Z1, Z4, Z4
@@ -2532,9 +2820,9 @@ row83:
 	IMUL3Q        $0x40, Frame_Stride+0(AX), SI
 	ADDQ          SI, DX
 	DECQ          BX
-	JNS           row83
+	JNS           row112
 
-skip82:
+skip111:
 	VZEROUPPER
 	RET
 
@@ -2558,9 +2846,9 @@ TEXT ·pairAVX512Q4(SB), NOSPLIT, $0-16
 	VBROADCASTSS x0000007f<>+0(SB), Z2
 	MOVQ         Frame_Rows+0(AX), DI
 	DECQ         DI
-	JS           skip84
+	JS           skip113
 
-row85:
+row114:
 	VBROADCASTSS x00000001<>+0(SB), Z3
 	VPMINUD      (DX), Z3, Z3
 	VCVTDQ2PS    Z3, Z3
@@ -2601,9 +2889,9 @@ row85:
 	ADDQ         R8, BX
 	ADDQ         R8, SI
 	DECQ         DI
-	JNS          row85
+	JNS          row114
 
-skip84:
+skip113:
 	MOVQ    Frame_Pairs+0(AX), CX
 	IMUL3Q  $0x40, Frame_Stride+0(AX), DX
 	MOVQ    CX, BX
@@ -2615,9 +2903,9 @@ skip84:
 	MOVQ    Frame_Messages+0(AX), SI
 	MOVQ    Frame_Rows+0(AX), DI
 	DECQ    DI
-	JS      skip86
+	JS      skip115
 
-row87:
+row116:
 	VMOVUPS     (BX), Z4
 	VMOVUPS     (SI), Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -2630,9 +2918,9 @@ row87:
 	ADDQ        DX, BX
 	ADDQ        DX, SI
 	DECQ        DI
-	JNS         row87
+	JNS         row116
 
-skip86:
+skip115:
 	MOVQ    CX, BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -2648,9 +2936,9 @@ skip86:
 	MOVQ    Frame_Messages+0(AX), SI
 	MOVQ    Frame_Rows+0(AX), DI
 	DECQ    DI
-	JS      skip88
+	JS      skip117
 
-row89:
+row118:
 	VMOVUPS     64(BX), Z4
 	VMOVUPS     (SI), Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -2663,9 +2951,9 @@ row89:
 	ADDQ        DX, BX
 	ADDQ        DX, SI
 	DECQ        DI
-	JNS         row89
+	JNS         row118
 
-skip88:
+skip117:
 	MOVQ    CX, BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -2681,9 +2969,9 @@ skip88:
 	MOVQ    Frame_Messages+0(AX), SI
 	MOVQ    Frame_Rows+0(AX), DI
 	DECQ    DI
-	JS      skip90
+	JS      skip119
 
-row91:
+row120:
 	VMOVUPS     128(BX), Z4
 	VMOVUPS     (SI), Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -2696,9 +2984,9 @@ row91:
 	ADDQ        DX, BX
 	ADDQ        DX, SI
 	DECQ        DI
-	JNS         row91
+	JNS         row120
 
-skip90:
+skip119:
 	MOVQ    CX, BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -2714,9 +3002,9 @@ skip90:
 	MOVQ    Frame_Messages+0(AX), SI
 	MOVQ    Frame_Rows+0(AX), AX
 	DECQ    AX
-	JS      skip92
+	JS      skip121
 
-row93:
+row122:
 	VMOVUPS     192(BX), Z4
 	VMOVUPS     (SI), Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -2729,9 +3017,9 @@ row93:
 	ADDQ        DX, BX
 	ADDQ        DX, SI
 	DECQ        AX
-	JNS         row93
+	JNS         row122
 
-skip92:
+skip121:
 	MOVQ    CX, AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -2774,11 +3062,11 @@ TEXT ·absorbAVX512Q5(SB), NOSPLIT, $0-16
 	ADDQ         DI, SI
 	MOVQ         Frame_Rows+0(AX), DI
 	DECQ         DI
-	JS           skip94
+	JS           skip123
 
-row95:
+row124:
 	CMPB       Frame_Prefetch+0(AX), $0x00
-	JE         skip96
+	JE         skip125
 	PREFETCHT0 2048(CX)
 	MOVQ       Frame_Source+0(AX), R8
 	MOVL       512(CX), R9
@@ -2830,7 +3118,7 @@ row95:
 	SHLQ       $0x02, R9
 	PREFETCHT0 (R8)(R9*4)
 
-skip96:
+skip125:
 	MOVQ         Frame_Source+0(AX), R8
 	MOVL         (CX), R9
 	SHLQ         $0x02, R9
@@ -2900,7 +3188,7 @@ skip96:
 	VMULPS       Z8, Z7, Z7
 	VMULPS       Z8, Z6, Z6
 	CMPQ         Frame_Memory+0(AX), $0x00
-	JE           skip97
+	JE           skip126
 	VBROADCASTSS Frame_Damping+0(AX), Z10
 	VSUBPS       Z10, Z0, Z11
 	VMULPS       Z11, Z8, Z8
@@ -2926,7 +3214,7 @@ skip96:
 	IMUL3Q       $0x40, Frame_Q+0(AX), R8
 	ADDQ         R8, SI
 
-skip97:
+skip126:
 	VMOVUPS          Z8, (DX)
 	VMOVUPS          Z9, 64(DX)
 	VMOVUPS          Z1, 128(DX)
@@ -2988,7 +3276,7 @@ skip97:
 	VMULPS           Frame_Mantissas+256(AX), Z11, Z1
 	VMOVUPS          Z1, Frame_Mantissas+256(AX)
 	TESTQ            $0x00000003, DI
-	JNZ              skip98
+	JNZ              skip127
 	VBROADCASTSS     x0000007f<>+0(SB), Z1
 	VMOVUPS          Frame_Mantissas+0(AX), Z6
 	VPSRLD           $0x17, Z6, Z7
@@ -3031,15 +3319,15 @@ skip97:
 	VPSUBD           Z1, Z6, Z1
 	VMOVUPS          Z1, Frame_Mantissas+256(AX)
 
-skip98:
+skip127:
 	ADDQ   $0x00000040, CX
 	IMUL3Q $0x40, Frame_Stride+0(AX), R8
 	ADDQ   R8, DX
 	ADDQ   R8, BX
 	DECQ   DI
-	JNS    row95
+	JNS    row124
 
-skip94:
+skip123:
 	VZEROUPPER
 	RET
 
@@ -3309,9 +3597,9 @@ TEXT ·emitAVX512Q5(SB), NOSPLIT, $0-16
 	MOVQ         Frame_Cavities+0(AX), BX
 	MOVQ         Frame_Rows+0(AX), BX
 	DECQ         BX
-	JS           skip99
+	JS           skip128
 
-row100:
+row129:
 	VMOVUPS       (DX), Z4
 	VDIVPS        64(DX), Z4, Z5
 	VMULPS        Z1, Z5, Z5
@@ -3383,9 +3671,9 @@ row100:
 	IMUL3Q        $0x40, Frame_Stride+0(AX), SI
 	ADDQ          SI, DX
 	DECQ          BX
-	JNS           row100
+	JNS           row129
 
-skip99:
+skip128:
 	VZEROUPPER
 	RET
 
@@ -3409,9 +3697,9 @@ TEXT ·pairAVX512Q5(SB), NOSPLIT, $0-16
 	VBROADCASTSS x0000007f<>+0(SB), Z2
 	MOVQ         Frame_Rows+0(AX), DI
 	DECQ         DI
-	JS           skip101
+	JS           skip130
 
-row102:
+row131:
 	VBROADCASTSS x00000001<>+0(SB), Z3
 	VPMINUD      (DX), Z3, Z3
 	VCVTDQ2PS    Z3, Z3
@@ -3456,9 +3744,9 @@ row102:
 	ADDQ         R8, BX
 	ADDQ         R8, SI
 	DECQ         DI
-	JNS          row102
+	JNS          row131
 
-skip101:
+skip130:
 	MOVQ    Frame_Pairs+0(AX), CX
 	IMUL3Q  $0x40, Frame_Stride+0(AX), DX
 	MOVQ    CX, BX
@@ -3471,9 +3759,9 @@ skip101:
 	MOVQ    Frame_Messages+0(AX), SI
 	MOVQ    Frame_Rows+0(AX), DI
 	DECQ    DI
-	JS      skip103
+	JS      skip132
 
-row104:
+row133:
 	VMOVUPS     (BX), Z5
 	VMOVUPS     (SI), Z6
 	VFMADD231PS Z6, Z5, Z0
@@ -3488,9 +3776,9 @@ row104:
 	ADDQ        DX, BX
 	ADDQ        DX, SI
 	DECQ        DI
-	JNS         row104
+	JNS         row133
 
-skip103:
+skip132:
 	MOVQ    CX, BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -3508,9 +3796,9 @@ skip103:
 	MOVQ    Frame_Messages+0(AX), SI
 	MOVQ    Frame_Rows+0(AX), DI
 	DECQ    DI
-	JS      skip105
+	JS      skip134
 
-row106:
+row135:
 	VMOVUPS     64(BX), Z5
 	VMOVUPS     (SI), Z6
 	VFMADD231PS Z6, Z5, Z0
@@ -3525,9 +3813,9 @@ row106:
 	ADDQ        DX, BX
 	ADDQ        DX, SI
 	DECQ        DI
-	JNS         row106
+	JNS         row135
 
-skip105:
+skip134:
 	MOVQ    CX, BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -3545,9 +3833,9 @@ skip105:
 	MOVQ    Frame_Messages+0(AX), SI
 	MOVQ    Frame_Rows+0(AX), DI
 	DECQ    DI
-	JS      skip107
+	JS      skip136
 
-row108:
+row137:
 	VMOVUPS     128(BX), Z5
 	VMOVUPS     (SI), Z6
 	VFMADD231PS Z6, Z5, Z0
@@ -3562,9 +3850,9 @@ row108:
 	ADDQ        DX, BX
 	ADDQ        DX, SI
 	DECQ        DI
-	JNS         row108
+	JNS         row137
 
-skip107:
+skip136:
 	MOVQ    CX, BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -3582,9 +3870,9 @@ skip107:
 	MOVQ    Frame_Messages+0(AX), SI
 	MOVQ    Frame_Rows+0(AX), DI
 	DECQ    DI
-	JS      skip109
+	JS      skip138
 
-row110:
+row139:
 	VMOVUPS     192(BX), Z5
 	VMOVUPS     (SI), Z6
 	VFMADD231PS Z6, Z5, Z0
@@ -3599,9 +3887,9 @@ row110:
 	ADDQ        DX, BX
 	ADDQ        DX, SI
 	DECQ        DI
-	JNS         row110
+	JNS         row139
 
-skip109:
+skip138:
 	MOVQ    CX, BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -3619,9 +3907,9 @@ skip109:
 	MOVQ    Frame_Messages+0(AX), SI
 	MOVQ    Frame_Rows+0(AX), AX
 	DECQ    AX
-	JS      skip111
+	JS      skip140
 
-row112:
+row141:
 	VMOVUPS     256(BX), Z5
 	VMOVUPS     (SI), Z6
 	VFMADD231PS Z6, Z5, Z0
@@ -3636,9 +3924,9 @@ row112:
 	ADDQ        DX, BX
 	ADDQ        DX, SI
 	DECQ        AX
-	JNS         row112
+	JNS         row141
 
-skip111:
+skip140:
 	MOVQ    CX, AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)

@@ -8,30 +8,44 @@ import (
 // This file moves messages between their slots and the lanes. Plain loads and stores with a
 // transpose are quicker than the gather and scatter instructions.
 
-// slot addresses the slot that a lane names.
-func (r *routine) slot(base reg.Register, slots operand.Mem, lane int) operand.Mem {
-	index := r.GP64()
-	r.MOVL(slots.Offset(4*lane), index.As32())
-	switch r.q {
-	case 0:
-		r.IMULQ(r.field("Width"), index)
-	case 2:
-	default:
-		r.SHLQ(operand.U8(2), index)
+// slotsOf returns a function that addresses the slot that a lane names, from a base. A run-time
+// loop comes to each slot once for every tile, so its products are worked out first.
+func (r *routine) slotsOf(slots operand.Mem) func(base reg.Register, lane int) operand.Mem {
+	var products operand.Mem
+	if !r.unrolled() {
+		products = r.AllocLocal(8 * r.lanes)
+		width := r.scalar("Width")
+		for lane := range r.lanes {
+			index := r.GP64()
+			r.MOVL(slots.Offset(4*lane), index.As32())
+			r.IMULQ(width, index)
+			r.MOVQ(index, products.Offset(8*lane))
+		}
 	}
-	return operand.Mem{Base: base, Index: index, Scale: 4}
+	return func(base reg.Register, lane int) operand.Mem {
+		index := r.GP64()
+		if r.unrolled() {
+			r.MOVL(slots.Offset(4*lane), index.As32())
+		} else {
+			r.MOVQ(products.Offset(8*lane), index)
+		}
+		if r.q > 2 {
+			r.SHLQ(operand.U8(2), index)
+		}
+		return operand.Mem{Base: base, Index: index, Scale: 4}
+	}
 }
 
 // gather reads the odds of groups 1 to q−1.
 func (r *routine) gather(slots operand.Mem, odds belief) {
-	base := r.scalar("Source")
+	base, slot := r.scalar("Source"), r.slotsOf(slots)
 	if r.q == 2 {
 		v := r.vector()
 		for i := range r.lanes / 4 {
 			quad := r.XMM()
-			r.VMOVSS(r.slot(base, slots, 4*i), quad)
+			r.VMOVSS(slot(base, 4*i), quad)
 			for j := 1; j < 4; j++ {
-				r.VINSERTPS(operand.U8(uint8(j<<4)), r.slot(base, slots, 4*i+j), quad, quad)
+				r.VINSERTPS(operand.U8(uint8(j<<4)), slot(base, 4*i+j), quad, quad)
 			}
 			r.insertQuad(v, i, quad)
 		}
@@ -43,7 +57,7 @@ func (r *routine) gather(slots operand.Mem, odds belief) {
 		for j := range pieces {
 			pieces[j] = r.vector()
 			for i := range r.lanes / 4 {
-				r.insertQuad(pieces[j], i, r.slot(base, slots, 4*i+j))
+				r.insertQuad(pieces[j], i, slot(base, 4*i+j))
 			}
 		}
 		columns := r.transpose(pieces)
@@ -56,14 +70,14 @@ func (r *routine) gather(slots operand.Mem, odds belief) {
 
 // scatter writes the odds of groups 1 to q−1.
 func (r *routine) scatter(slots operand.Mem, odds belief) {
-	base := r.scalar("Target")
+	base, slot := r.scalar("Target"), r.slotsOf(slots)
 	if r.q == 2 {
 		for i := range r.lanes / 4 {
 			quad := r.XMM()
 			r.extractQuad(odds.get(group{constant: 1}), i, quad)
-			r.VMOVSS(quad, r.slot(base, slots, 4*i))
+			r.VMOVSS(quad, slot(base, 4*i))
 			for j := 1; j < 4; j++ {
-				r.VEXTRACTPS(operand.U8(uint8(j)), quad, r.slot(base, slots, 4*i+j))
+				r.VEXTRACTPS(operand.U8(uint8(j)), quad, slot(base, 4*i+j))
 			}
 		}
 		return
@@ -75,7 +89,7 @@ func (r *routine) scatter(slots operand.Mem, odds belief) {
 		}
 		for j, piece := range r.transpose(columns) {
 			for i := range r.lanes / 4 {
-				r.extractQuad(piece, i, r.slot(base, slots, 4*i+j))
+				r.extractQuad(piece, i, slot(base, 4*i+j))
 			}
 		}
 		r.ADDQ(operand.U8(16), base)
@@ -87,29 +101,23 @@ func (r *routine) prefetch(slots operand.Mem) {
 	r.CMPB(r.field("Prefetch"), operand.U8(0))
 	r.unless(r.JE, func() {
 		r.stream(slots)
-		base := r.scalar("Source")
-		touch := func() {
-			for lane := range r.lanes {
-				r.PREFETCHT0(r.slot(base, slots.Offset(ahead*vectorBytes), lane))
+		base, slot := r.scalar("Source"), r.slotsOf(slots.Offset(ahead*vectorBytes))
+		for lane := range r.lanes {
+			start := slot(base, lane)
+			r.PREFETCHT0(start)
+			if r.unrolled() {
+				continue
 			}
+			// A slot's cache lines are asked for together, up to that of its last float.
+			line := operand.Mem{Base: r.GP64()}
+			r.LEAQ(start, line.Base)
+			r.eachTile(1+vectorBytes/4, vectorBytes/4, func(group, int) {
+				r.step(line, vectorBytes)
+				r.PREFETCHT0(line)
+			})
+			r.ADDQ(r.field("Width"), start.Index)
+			r.PREFETCHT0(start.Offset(-4))
 		}
-		if r.unrolled() {
-			touch()
-			return
-		}
-		r.eachTile(1, vectorBytes/4, func(group, int) {
-			touch()
-			r.ADDQ(operand.U8(vectorBytes), base)
-		})
-		// A slot whose size is no power of two can reach into one more cache line.
-		width, below := r.scalar("Width"), r.GP64()
-		r.LEAQ(operand.Mem{Base: width, Disp: -1}, below)
-		r.TESTQ(width, below)
-		r.unless(r.JZ, func() {
-			r.MOVQ(r.field("Source"), base)
-			r.LEAQ(operand.Mem{Base: base, Index: below, Scale: 4}, base)
-			touch()
-		})
 	})
 }
 
