@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -55,7 +57,37 @@ func newCluster(t testing.TB, nodes int) *cluster {
 	c.site = c.with("CAVITY_NATS="+strings.Join(urls, ","), "CAVITY_CLICKHOUSE=clickhouse://"+c.writerAt(c.endpoint.Address),
 		"CAVITY_ACK_WAIT="+ackWait.String(), "CAVITY_QUEUE_SIZE=256MiB", "CAVITY_DISK_RESERVE=1MiB")
 	c.js = watchNATS(t, strings.Join(urls, ","))
+	if nodes > 1 {
+		c.awaitFormation()
+	}
 	return c
+}
+
+// awaitFormation returns once every node can hold a replica. Now and then, new nodes that start
+// together never come that far, and those are started afresh.
+func (c *cluster) awaitFormation() {
+	started := time.Now()
+	testenv.Eventually(c.t, "the nodes form a cluster", func() bool {
+		ctx, cancel := context.WithTimeout(c.t.Context(), time.Second)
+		defer cancel()
+		_, err := c.js.CreateStream(ctx, jetstream.StreamConfig{Name: "formed", Replicas: len(c.nodes)})
+		if err != nil && time.Since(started) > 30*time.Second {
+			c.t.Logf("starting the nodes afresh: %v", err)
+			for i, node := range c.nodes {
+				node.kill()
+				c.wipe(i)
+				defer node.start()
+			}
+			started = time.Now()
+		}
+		return err == nil
+	})
+}
+
+func (c *cluster) wipe(node int) {
+	if err := os.RemoveAll(filepath.Join(c.dir, fmt.Sprint("node", node))); err != nil {
+		c.t.Fatal(err)
+	}
 }
 
 func watchNATS(t testing.TB, urls string) jetstream.JetStream {

@@ -97,9 +97,7 @@ func TestASweepSurvivesEveryFault(t *testing.T) {
 		}},
 		{"wipe NATS's disk", schemas.Jobs, func() {
 			node.kill()
-			if err := os.RemoveAll(filepath.Join(c.dir, "node0")); err != nil {
-				t.Fatal(err)
-			}
+			c.wipe(0)
 			node.start()
 		}},
 	})

@@ -1,11 +1,13 @@
 package connect_test
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -175,4 +177,27 @@ func TestMistypedAddressesShowNoPassword(t *testing.T) {
 	}
 	_, err := open(t, connect.Config{NATS: "nats://localhost:1,hunter@127.0.0.1:1"}).JetStream(ctx)
 	wantError(t, err, "percent-encode")
+}
+
+func TestAnOldNATSIsRefused(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			defer conn.Close()
+			fmt.Fprint(conn, `INFO {"version":"2.9.10","max_payload":1048576}`+"\r\n")
+			for lines := bufio.NewScanner(conn); lines.Scan(); {
+				if lines.Text() == "PING" {
+					fmt.Fprint(conn, "PONG\r\n")
+				}
+			}
+		}
+	}()
+	_, err = open(t, connect.Config{NATS: listener.Addr().String(), Wait: true}).JetStream(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "version 2.9.10, and cavity needs 2.10") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -141,6 +141,12 @@ func dialNATS(ctx context.Context, urls string, options []nats.Option) (jetstrea
 	case err != nil:
 		return nil, err
 	}
+	// After a crash, 2.9 can keep a message that it never delivers, and an experiment would never end.
+	version, major, minor := conn.ConnectedServerVersion(), 0, 0
+	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err == nil && major == 2 && minor < 10 {
+		conn.Close()
+		return nil, refusal{fmt.Errorf("the server has version %s, and cavity needs 2.10 or later", version)}
+	}
 	js, err := jetstream.New(conn)
 	// A cluster gives no answer while it elects a leader, which the first real request waits out.
 	if err == nil && conn.ConnectedClusterName() == "" {
