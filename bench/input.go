@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 
 	"github.com/cavity/cavity/graph"
 	"github.com/cavity/cavity/graph/graphio"
@@ -51,6 +53,33 @@ func generalModel(q int) sbm.Model {
 func (b *bench) newInput(name string, file experiment.ModelFile) input {
 	g, planted, err := file.Model.Sample(1)
 	check(err)
+	return b.writeInput(name, file, g, planted)
+}
+
+// heavyTailedInput moves each end of an edge to another node of its group, so that the degrees
+// follow a power law of exponent 2⅔.
+func (b *bench) heavyTailedInput(m sbm.Model) input {
+	g, planted, err := m.Sample(1)
+	check(err)
+	random, members := rand.New(rand.NewPCG(1, 2)), make([][]uint32, m.Q())
+	for node, group := range planted {
+		members[group] = append(members[group], uint32(node))
+	}
+	move := func(node int) uint32 {
+		group := members[planted[node]]
+		return group[int(float64(len(group))*math.Pow(random.Float64(), 2.5))]
+	}
+	var edges []graph.Edge
+	for u, v := range g.All() {
+		edges = append(edges, graph.Edge{U: move(u), V: move(v)})
+	}
+	g, _, err = graph.New(m.N, edges)
+	check(err)
+	name := fmt.Sprintf("q %d, degrees up to %d", m.Q(), slices.Max(g.Degrees()))
+	return b.writeInput(name, experiment.ModelFile{Model: m, DegreeCorrected: true}, g, planted)
+}
+
+func (b *bench) writeInput(name string, file experiment.ModelFile, g *graph.Graph, planted []int32) input {
 	in := input{file, name, g.Edges(), b.path("graph.txt"), b.path("graph.gml"), b.path("model.yaml")}
 	writeFile(in.edgeList, func(w io.Writer) error { return graphio.WriteEdgeList(w, g, ' ') })
 	writeFile(in.modelSource, func(w io.Writer) error { return experiment.WriteModel(w, file) })

@@ -53,6 +53,8 @@ func (b *bench) generalMatrices() {
 			compare(what, b.update(nil, in, 3), "ns", "MODE-NET", b.modenetUpdate(in), atLeast(30))
 		}
 	}
+	in := b.heavyTailedInput(generalModel(3))
+	compare("a message update, degree-corrected, "+in.name, b.update(nil, in, 3), "ns", "MODE-NET", b.modenetUpdate(in), noGoal)
 }
 
 // wholeInference takes the median over seeds, since the number of sweeps depends on the start.
