@@ -172,6 +172,8 @@ func (b blocks) join(from, into int) {
 	}
 }
 
-func square(q int) [][]float64 {
-	return slices.Collect(slices.Chunk(make([]float64, q*q), q))
+func square(q int) [][]float64 { return rectangle(q, q) }
+
+func rectangle(rows, columns int) [][]float64 {
+	return slices.Collect(slices.Chunk(make([]float64, rows*columns), columns))
 }

@@ -32,7 +32,7 @@ func (f *fitter) choose(ctx context.Context) (*search, error) {
 		return nil, err
 	}
 	// The model that the degrees favor goes first, and the other starts from its fit.
-	both := f.options.DegreeCorrection == Auto && f.degrees.spread > leastSpread
+	both := f.comparesModels()
 	corrected := both && f.degrees.spread > 0.1*float64(f.nodes()) || f.options.DegreeCorrection == On && f.edges() > 0
 	first := f.search(kind{q, corrected})
 	if err := first.round(ctx); err != nil {
@@ -57,6 +57,11 @@ func (f *fitter) choose(ctx context.Context) (*search, error) {
 		}
 	}
 	return f.leader(func(*search) bool { return true }), nil
+}
+
+// comparesModels reports whether the plain and the corrected model are both worth fitting.
+func (f *fitter) comparesModels() bool {
+	return f.options.DegreeCorrection == Auto && f.degrees.spread > leastSpread
 }
 
 // rival takes a first look at the other setting of degree correction, and returns its best search.

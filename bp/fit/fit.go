@@ -4,6 +4,7 @@
 // It runs the EM of package bp from many starts: clusters of the Bethe Hessian's eigenvectors,
 // random parameters, moves of whole clusters, and splits and merges of the best fit so far. Among
 // the starts of one model the lowest free energy wins, and among models the highest penalized likelihood.
+// In a dense graph, mean-field EM stands in for belief propagation.
 package fit
 
 import (
@@ -11,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -69,6 +71,9 @@ func (o Options) Validate() error {
 type Result struct {
 	*bp.Result
 	DegreeCorrected bool
+	// Dense reports that the graph was too dense for belief propagation, and that mean-field EM fitted
+	// the plain model instead. LogLikelihood is then a lower bound on that of Bernoulli edges.
+	Dense bool
 	// Candidates are the models that were tried, by q and with the plain one first.
 	Candidates []Candidate
 }
@@ -95,6 +100,8 @@ type fitter struct {
 	degrees    degreeFit
 	// counted is the number of the Bethe Hessian's negative eigenvalues, or 0 if it is not known.
 	counted int
+	// dense is set if mean-field EM stands in for belief propagation.
+	dense bool
 }
 
 // Fit learns a model and each node's marginal. The same graph and options give the same result.
@@ -108,11 +115,16 @@ func Fit(ctx context.Context, g *graph.Graph, options Options) (*Result, error) 
 	if err != nil {
 		return nil, err
 	}
+	// The two models are compared under one approximation, and only then is the plain one done better.
+	if !f.dense && !winner.corrected && f.density() >= leastDensity {
+		options.DegreeCorrection = Off
+		return Fit(ctx, g, options)
+	}
 	if err := winner.polish(ctx); err != nil {
 		return nil, err
 	}
 
-	result := &Result{Result: winner.best.Result, DegreeCorrected: winner.corrected}
+	result := &Result{Result: winner.best.Result, DegreeCorrected: winner.corrected, Dense: f.dense}
 	if options.Known == nil {
 		sortGroups(result.Result)
 	}
@@ -158,8 +170,15 @@ func newFitter(g *graph.Graph, options Options) (*fitter, error) {
 	building.Go(func() { f.adjacency = newAdjacency(g) })
 	f.solver = bp.NewSolver(g)
 	building.Wait()
-	f.hessian = sync.OnceValue(func() *hessian { return newHessian(f.adjacency) })
 	f.degrees = f.fitDegrees()
+	f.dense = f.density() >= leastDensity && options.DegreeCorrection != On && !f.comparesModels()
+	f.hessian = sync.OnceValue(func() *hessian {
+		h := newHessian(f.adjacency)
+		if f.dense { // an edge's variance is p(1 − p), not p
+			h.edge *= math.Sqrt(max(1-f.density(), 0.01))
+		}
+		return h
+	})
 	f.spectra.found = map[[2]int]*spectrum{}
 	return f, nil
 }

@@ -50,6 +50,9 @@ func (a *adjacency) explainsDegrees(t *trial) bool {
 // oneGroup returns the log-likelihood of a model without structure.
 func (f *fitter) oneGroup(corrected bool) float64 {
 	n := float64(f.nodes())
+	if pairs := n * (n - 1) / 2; f.dense {
+		return xLogRatio(f.edges(), pairs) + xLogRatio(pairs-f.edges(), pairs)
+	}
 	likelihood := xLogRatio(f.edges(), n*n/2) - f.edges()
 	if corrected {
 		likelihood += f.degrees.spread + f.degrees.thetaCost

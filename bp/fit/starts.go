@@ -226,6 +226,9 @@ func regroupMarginals(marginals []float32, places []int32, q int) []float32 {
 
 // run makes one run of EM.
 func (a attempt) run(ctx context.Context, g guess, options bp.Options) (*bp.Result, error) {
+	if a.dense {
+		return a.runDense(ctx, g, options)
+	}
 	options.Learn, options.DegreeCorrected = true, a.corrected
 	options.Seed, options.Threads, options.From = a.random.Uint64(), a.threads, g.marginals
 	return a.solver.Run(ctx, g.model, options)

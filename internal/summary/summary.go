@@ -161,8 +161,13 @@ func (s *Summary) AddChoice(result *fit.Result, options fit.Options) {
 			s.Choice = append(s.Choice, "The score is highest at the end of the range: a larger --q may fit better still")
 		}
 	}
+	if result.Dense {
+		s.Choice = append(s.Choice, "The network is dense, so mean-field EM stood in for belief propagation")
+	}
 	switch lead := math.Abs(best[true] - best[false]); {
 	case options.DegreeCorrection != fit.Auto:
+	case result.Dense:
+		s.Choice = append(s.Choice, "Degree correction is off: it does not pay for itself")
 	case len(best) == 1:
 		s.Choice = append(s.Choice, "Degree correction is off: the degrees vary too little to pay for it")
 	case s.DegreeCorrected:
