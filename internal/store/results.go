@@ -115,17 +115,6 @@ func (s *Store) Means(ctx context.Context, name string) ([]Mean, error) {
 	return Rows[Mean](ctx, s, Select[Mean]("points WHERE "+OfExperiment+" ORDER BY "+PointOrder, name, name))
 }
 
-// BestRuns returns the best restart of each graph and start, among the runs to convergence.
-func (s *Store) BestRuns(ctx context.Context, name string) ([]Run, error) {
-	return Rows[Run](ctx, s, Select[Run]("runs WHERE "+OfExperiment+" AND best AND steps = 0 ORDER BY "+PointOrder+", graph", name, name))
-}
-
-// RunsAt returns the runs of one point, on the graphs numbered below a limit.
-func (s *Store) RunsAt(ctx context.Context, name string, point uint64, graphs int) ([]Run, error) {
-	const from = "runs WHERE experiment = ? AND point = ? AND graph < ? ORDER BY graph, steps, init, restart"
-	return Rows[Run](ctx, s, Select[Run](from, name, point, graphs))
-}
-
 // Run returns one run of an experiment, or ErrNotFound.
 func (s *Store) Run(ctx context.Context, name, id string) (RunDetail, error) {
 	type key struct {

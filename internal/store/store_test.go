@@ -106,7 +106,7 @@ func testBestAndMeans(t *testing.T, db *Store) {
 	f.insert(0, runs...)
 	f.insert(0, runs[2], runs[8], f.run(0, 2, 0, -1), f.run(0, 0, 3, -1)) // two again, and two that are not wanted
 
-	all, best := must(db.RunsAt(t.Context(), "best", f.p.ID, 100))(t), must(db.BestRuns(t.Context(), "best"))(t)
+	all, best := runsWhere(t, db, "experiment = 'best'"), runsWhere(t, db, "experiment = 'best' AND best AND steps = 0")
 	if len(all) != 9 || len(best) != 2 || best[0].Restart != 2 || best[1].Restart != 1 {
 		t.Errorf("of %d runs, the best are %+v", len(all), best)
 	}
@@ -272,4 +272,10 @@ func TestFormatVersions(t *testing.T) {
 			t.Errorf("a newer store gives %v", err)
 		}
 	}
+}
+
+func runsWhere(t *testing.T, db *Store, condition string, args ...any) []Run {
+	t.Helper()
+	query := Select[Run]("runs WHERE "+condition+" ORDER BY graph, steps, init, restart", args...)
+	return must(Rows[Run](t.Context(), db, query))(t)
 }

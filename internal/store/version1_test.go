@@ -43,7 +43,7 @@ func TestAStoreOfVersion1OpensWhole(t *testing.T) {
 	// The definition must still parse, and name the same points and graphs, or nothing would resume.
 	e := must(db.Experiment(ctx, "drawn"))(t)
 	point := must(e.Points())(t)[0]
-	runs := must(db.RunsAt(ctx, "drawn", point.ID, 2))(t)
+	runs := runsWhere(t, db, "experiment = 'drawn' AND point = ?", point.ID)
 	if len(runs) != 4 || runs[0].Seed != experiment.GraphSeed(point.ID, e.Seed, 0) || len(e.Plots) != 1 {
 		t.Fatalf("the first point's runs are %+v", runs)
 	}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/gofrs/flock"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cavity/cavity/internal/connect"
 	"github.com/cavity/cavity/internal/embedded"
@@ -27,16 +26,6 @@ func Servers(t testing.TB) *connect.Servers {
 	servers := connect.New(connect.Config{Data: t.TempDir()})
 	t.Cleanup(servers.Close)
 	return servers
-}
-
-// JetStream returns a connection to an empty NATS server.
-func JetStream(t testing.TB) jetstream.JetStream {
-	t.Helper()
-	js, err := Servers(t).JetStream(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return js
 }
 
 // ClickHouse returns a writer's connection to an empty database.

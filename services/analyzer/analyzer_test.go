@@ -57,7 +57,7 @@ func TestResultsLeaveTheQueueOnlyOnceStored(t *testing.T) {
 		t.Errorf("%d runs and %d marginals: %v", runs, marginals, err)
 	}
 	failures, err := db.Failures(ctx, "test", 10)
-	if err != nil || len(failures) != 1 || failures[0].Graph != 2 || !strings.Contains(failures[0].Error, "truncated") {
+	if err != nil || len(failures) != 1 || failures[0].Graph != 2 || !strings.Contains(failures[0].Error, "cut short") {
 		t.Errorf("the failures are %+v: %v", failures, err)
 	}
 }
