@@ -197,7 +197,5 @@ func TestAnOldNATSIsRefused(t *testing.T) {
 		}
 	}()
 	_, err = open(t, connect.Config{NATS: listener.Addr().String(), Wait: true}).JetStream(t.Context())
-	if err == nil || !strings.Contains(err.Error(), "version 2.9.10, and cavity needs 2.10") {
-		t.Errorf("got %v", err)
-	}
+	wantError(t, err, "version 2.9.10, and cavity needs 2.10")
 }

@@ -32,11 +32,7 @@ type Client struct {
 // and first says on notes how much disk they will take. Memory is that of a worker that the caller
 // is about to start, if any.
 func (c Client) Submit(ctx context.Context, p *Prepared, memory int64, notes io.Writer) (store.Definition, error) {
-	var largest int64
-	err := c.Broker.Persist(ctx, "list the workers", func() (err error) {
-		largest, err = c.Broker.LargestWorker(ctx)
-		return err
-	})
+	largest, err := ask(ctx, c.Broker, "list the workers", c.Broker.LargestWorker)
 	if err != nil {
 		return store.Definition{}, err
 	}
@@ -91,6 +87,15 @@ func (c Client) Cancel(ctx context.Context, d store.Definition) error {
 	return c.abort(ctx, d.Name)
 }
 
+// ask is Persist for a request that has an answer.
+func ask[T any](ctx context.Context, b *broker.Broker, what string, request func(context.Context) (T, error)) (answer T, err error) {
+	err = b.Persist(ctx, what, func() (err error) {
+		answer, err = request(ctx)
+		return err
+	})
+	return answer, err
+}
+
 func (c Client) abort(ctx context.Context, name string) error {
 	return c.Broker.Persist(ctx, "drop the experiment's jobs", func() error { return c.Broker.Abort(ctx, name) })
 }
@@ -104,10 +109,8 @@ func (c Client) Delete(ctx context.Context, name string) (uint64, error) {
 	if err := c.DB.Exists(ctx, name); err != nil {
 		return 0, err
 	}
-	var queued map[schemas.Key]int
-	err := c.Broker.Persist(ctx, "list the experiment's messages", func() (err error) {
-		queued, err = broker.Queued(ctx, name, c.Broker.Queues()...)
-		return err
+	queued, err := ask(ctx, c.Broker, "list the experiment's messages", func(ctx context.Context) (map[schemas.Key]int, error) {
+		return broker.Queued(ctx, name, c.Broker.Queues()...)
 	})
 	if err != nil {
 		return 0, err

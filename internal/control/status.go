@@ -12,7 +12,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/cavity/cavity/internal/broker"
 	"github.com/cavity/cavity/internal/table"
 )
 
@@ -52,11 +51,7 @@ func (c Client) WriteExperiments(ctx context.Context, w io.Writer, format table.
 
 // WriteWorkers writes the workers that are alive, with the jobs that each is running.
 func (c Client) WriteWorkers(ctx context.Context, w io.Writer, format table.Format) error {
-	var alive []broker.Worker
-	err := c.Broker.Persist(ctx, "list the workers", func() (err error) {
-		alive, err = c.Broker.Workers(ctx)
-		return err
-	})
+	alive, err := ask(ctx, c.Broker, "list the workers", c.Broker.Workers)
 	if err != nil {
 		return err
 	}
